@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.21)
+project(fastrope VERSION 0.1.0 DESCRIPTION "Exact, fast rotary position embedding" LANGUAGES CXX)
+
+add_library(fastrope INTERFACE)
+add_library(fastrope::fastrope ALIAS fastrope)
+target_include_directories(fastrope INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(fastrope INTERFACE cxx_std_17)
+
+option(FASTROPE_DEVELOP "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
+if(FASTROPE_DEVELOP)
+  include(cmake/develop.cmake)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+  if(NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory(bench)
+  endif()
+endif()

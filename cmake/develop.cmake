@@ -1,0 +1,28 @@
+# Settings for fastrope's own programs. None of this reaches a project that uses the library.
+
+cmake_minimum_required(VERSION 3.25)
+
+set(CMAKE_CXX_STANDARD 17 CACHE STRING "The C++ standard of the tests, benchmarks and examples")
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
+
+if(NOT MSVC)
+  add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow)
+endif()
+option(FASTROPE_WERROR "Treat warnings as errors" OFF)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${FASTROPE_WERROR})
+
+# The generated header, under the same include path as the real one.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+set(single_header ${PROJECT_BINARY_DIR}/single/fastrope/fastrope.hpp)
+add_custom_command(
+  OUTPUT ${single_header}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${single_header} -P ${CMAKE_CURRENT_LIST_DIR}/amalgamate.cmake
+  DEPENDS ${headers} ${CMAKE_CURRENT_LIST_DIR}/amalgamate.cmake)
+add_library(fastrope_single INTERFACE ${single_header})
+target_include_directories(fastrope_single INTERFACE ${PROJECT_BINARY_DIR}/single)

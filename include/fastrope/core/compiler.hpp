@@ -1,0 +1,11 @@
+#pragma once
+
+// A program may mix -m flags, and the linker keeps any one copy of a shared inline function. So
+// everything a rotation call runs is either `static` or forced inline.
+#if defined(__GNUC__) || defined(__clang__)
+#define FASTROPE_INLINE inline __attribute__((always_inline))
+#define FASTROPE_INLINE_LAMBDA __attribute__((always_inline))
+#else
+#define FASTROPE_INLINE __forceinline
+#define FASTROPE_INLINE_LAMBDA
+#endif

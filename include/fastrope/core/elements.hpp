@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "fastrope/core/compiler.hpp"
+#include "fastrope/core/numbers.hpp"
+
+namespace fastrope {
+namespace detail {
+
+constexpr std::uint32_t float_infinity = 0x7F800000;
+constexpr std::uint32_t float_sign = 0x80000000;
+
+/// bits / 2^shift, rounded to nearest even.
+FASTROPE_INLINE std::uint32_t round_off(std::uint32_t bits, std::uint32_t shift) noexcept {
+  return (bits + (1U << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
+}
+
+struct F16Format {
+  static constexpr std::uint32_t rebias = (127U - 15) << 23;
+
+  static FASTROPE_INLINE std::uint32_t narrow(std::uint32_t size) noexcept {
+    if (size > float_infinity) return 0x7E00 | (size >> 13 & 0x1FF);
+    if (size >= 0x477FF000) return 0x7C00;  // 65520 and above round to infinity.
+    if (size >= 0x38800000) return round_off(size - rebias, 13);
+    if (size < 0x33000000) return 0;  // Under half the smallest subnormal.
+    return round_off((size & 0x7FFFFF) | 0x800000, 126 - (size >> 23));
+  }
+
+  static FASTROPE_INLINE std::uint32_t widen(std::uint32_t size) noexcept {
+    if (size >= 0x7C00) return float_infinity | size << 13;
+    if (size >= 0x400) return (size << 13) + rebias;
+    return bit_cast<std::uint32_t>(static_cast<float>(size) * 0x1p-24F);
+  }
+};
+
+struct Bf16Format {
+  static FASTROPE_INLINE std::uint32_t narrow(std::uint32_t size) noexcept {
+    return size > float_infinity ? size >> 16 | 0x40 : round_off(size, 16);
+  }
+
+  static FASTROPE_INLINE std::uint32_t widen(std::uint32_t size) noexcept { return size << 16; }
+};
+
+/// Storage for a 16-bit float. `Format` converts the bits below the sign to and from a float's.
+template <class Format>
+struct Float16 {
+  std::uint16_t bits;
+
+  Float16() = default;
+  /// Rounds to nearest even. NaN stays NaN.
+  FASTROPE_INLINE explicit Float16(float value) noexcept : bits(encode(value)) {}
+
+  FASTROPE_INLINE explicit operator float() const noexcept {
+    return bit_cast<float>((bits & 0x8000U) << 16 | Format::widen(bits & 0x7FFFU));
+  }
+
+ private:
+  static FASTROPE_INLINE std::uint16_t encode(float value) noexcept {
+    const auto wide = bit_cast<std::uint32_t>(value);
+    return static_cast<std::uint16_t>((wide & float_sign) >> 16 |
+                                      Format::narrow(wide & ~float_sign));
+  }
+};
+
+template <class To, class From>
+FASTROPE_INLINE auto* reinterpret_elements(From* data) noexcept {
+  static_assert(sizeof(From) == sizeof(To), "the engine's type must have the same size");
+  return reinterpret_cast<std::conditional_t<std::is_const_v<From>, const To, To>*>(data);
+}
+
+}  // namespace detail
+
+using f16 = detail::Float16<detail::F16Format>;    ///< IEEE 754 binary16.
+using bf16 = detail::Float16<detail::Bf16Format>;  ///< The upper half of a float.
+
+/// Passes an engine's own 16-bit type (`uint16_t`, `_Float16`, `c10::Half`, ...) to a view. The
+/// library touches elements only as bytes, so this does not break strict aliasing.
+template <class T>
+FASTROPE_INLINE auto* as_f16(T* data) noexcept {
+  return detail::reinterpret_elements<f16>(data);
+}
+
+/// As `as_f16`, for bfloat16 data.
+template <class T>
+FASTROPE_INLINE auto* as_bf16(T* data) noexcept {
+  return detail::reinterpret_elements<bf16>(data);
+}
+
+namespace detail {
+
+/// What one element of a view holds: a channel, or the two channels of a complex number.
+template <class T, class = void>
+struct Element {
+  using Channel = std::remove_const_t<T>;
+  static constexpr Index channels = 1;
+};
+
+// Recognised by shape, which spares every user the cost of including <complex>.
+template <class T>
+struct Element<T, std::void_t<decltype(std::declval<T&>().imag())>> {
+  using Channel = typename T::value_type;
+  static constexpr Index channels = 2;
+};
+
+template <class T>
+using Channel = typename Element<T>::Channel;
+
+template <class T>
+constexpr bool is_floating = std::is_same_v<T, float> || std::is_same_v<T, double> ||
+                             std::is_same_v<T, f16> || std::is_same_v<T, bf16>;
+
+/// The type that arithmetic on these channel types is done in.
+template <class... Channels>
+using Arithmetic = std::conditional_t<(std::is_same_v<Channels, double> || ...), double, float>;
+
+}  // namespace detail
+}  // namespace fastrope

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "fastrope/core/compiler.hpp"
+
+namespace fastrope {
+
+/// The type of every count, index and stride.
+using Index = std::int64_t;
+
+namespace detail {
+
+/// Reads a `T` from memory of any type and alignment.
+template <class T>
+FASTROPE_INLINE T read(const void* address) noexcept {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+template <class To, class From>
+FASTROPE_INLINE To bit_cast(From value) noexcept {
+  static_assert(sizeof(To) == sizeof(From));
+  return read<To>(&value);
+}
+
+template <class T>
+constexpr Index size_of = sizeof(T);
+
+FASTROPE_INLINE Index smaller(Index a, Index b) noexcept { return a < b ? a : b; }
+FASTROPE_INLINE Index larger(Index a, Index b) noexcept { return a < b ? b : a; }
+
+/// |value| < limit, and false for NaN. Compares bits, since -ffast-math assumes NaN away.
+FASTROPE_INLINE bool is_within(double value, double limit) noexcept {
+  return bit_cast<std::uint64_t>(value) << 1 < bit_cast<std::uint64_t>(limit) << 1;
+}
+
+FASTROPE_INLINE bool is_finite(double value) noexcept {
+  return bit_cast<std::uint64_t>(value) << 1 >> 53 != 0x7FF;
+}
+
+}  // namespace detail
+}  // namespace fastrope

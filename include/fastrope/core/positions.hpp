@@ -1,0 +1,69 @@
+#pragma once
+
+#include <type_traits>
+
+#include "fastrope/core/compiler.hpp"
+#include "fastrope/core/number_list.hpp"
+#include "fastrope/core/numbers.hpp"
+
+namespace fastrope {
+namespace detail {
+
+struct PositionSource {
+  enum class Kind { consecutive, batch_offsets, ragged, list };
+
+  Kind kind;
+  Index first;        // consecutive
+  NumberList values;  // A list's positions, or each sequence's offset.
+  Index count;        // Of tokens in a list, or of sequences.
+  NumberList starts;  // ragged
+};
+
+}  // namespace detail
+
+/// Where each token of a call stands. Any 64-bit position is valid, negative ones included.
+/// Arrays are not copied: they must outlive the calls that use them.
+class Positions {
+ public:
+  /// Token `t` of every batch entry is at `first + t`.
+  template <class Integer>
+  static FASTROPE_INLINE Positions starting_at(Integer first) noexcept {
+    static_assert(std::is_integral_v<Integer>, "give fractional positions as a list");
+    return Positions({Kind::consecutive, static_cast<Index>(first), {}, 0, {}});
+  }
+
+  /// Token `t` of batch entry `b` is at `offsets[b] + t`.
+  template <class Number>
+  static FASTROPE_INLINE Positions starting_at(const Number* offsets, Index batches) noexcept {
+    return Positions({Kind::batch_offsets, 0, detail::number_list(offsets), batches, {}});
+  }
+
+  /// One position per token, in any order: 32-bit or 64-bit integers, floats or doubles. `count`
+  /// is `batches * tokens`, or `tokens` for a list that all batch entries share.
+  template <class Number>
+  static FASTROPE_INLINE Positions list(const Number* positions, Index count) noexcept {
+    return Positions({Kind::list, 0, detail::number_list(positions), count, {}});
+  }
+
+  /// Sequences packed end to end. Sequence `s` holds the tokens from `starts[s]` up to
+  /// `starts[s + 1]`, and its first is at `offsets[s]`. `starts` has `sequences + 1` entries.
+  template <class Integer, class Number>
+  static FASTROPE_INLINE Positions ragged(const Integer* starts, const Number* offsets,
+                                          Index sequences) noexcept {
+    return Positions(
+        {Kind::ragged, 0, detail::number_list(offsets), sequences, detail::integer_list(starts)});
+  }
+
+  /// For the library's own use.
+  FASTROPE_INLINE const detail::PositionSource& source() const noexcept { return source_; }
+
+ private:
+  using Kind = detail::PositionSource::Kind;
+
+  FASTROPE_INLINE explicit Positions(const detail::PositionSource& source) noexcept
+      : source_(source) {}
+
+  detail::PositionSource source_;
+};
+
+}  // namespace fastrope

@@ -1,0 +1,67 @@
+#pragma once
+
+// What the driver hands to kernels. Only pointers and scalars cross into an instruction set.
+
+#include <cstddef>
+
+#include "fastrope/core/fixed_point.hpp"
+#include "fastrope/core/numbers.hpp"
+#include "fastrope/plan/turns.hpp"
+
+namespace fastrope::detail {
+
+/// Fills `cos` and `sin`, each `[tokens][groups * pairs_per_group]`, in the kernel's precision.
+struct AngleJob {
+  const TurnGroup* turns;
+  Index groups;
+  const Fixed* positions;
+  Index tokens;
+  bool fractional;  // Whether any position may have a fraction.
+  double cos_scale;
+  double sin_scale;
+  void* cos;
+  void* sin;
+};
+
+/// One token's first head, and its angles.
+struct TokenRow {
+  const std::byte* source;
+  std::byte* destination;
+  const void* cos;
+  const void* sin;
+};
+
+struct Range {
+  Index begin;
+  Index end;
+};
+
+/// How many heads share one load of their angles. Eight strided heads fit the ways of an L1 set.
+constexpr Index heads_per_group = 8;
+
+/// The same heads of several tokens. Strides count bytes.
+struct Rows {
+  const TokenRow* tokens;
+  Index token_count;
+  Index heads;
+  Index source_head_stride;
+  Index destination_head_stride;
+};
+
+struct RotationJob {
+  Rows rows;
+  Index first_channel;  // Of the first pair.
+  Index pairs;
+  Index partner_distance;  // In half pairing.
+  Range copied[2];         // Channels that pass through to another destination.
+};
+
+/// An operand's kernels on one instruction set.
+struct Kernels {
+  void (*angles)(const AngleJob&);
+  void (*rotate_half)(const RotationJob&);
+  void (*rotate_interleaved)(const RotationJob&);
+  Index angle_bytes;
+};
+
+}  // namespace fastrope::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+// Compiles pipeline.hpp once per instruction set, each in a region with its own target options.
+// Shared headers come first: one included inside a region would emit shared symbols that hold
+// that region's instructions.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "fastrope/core/elements.hpp"
+#include "fastrope/kernels/jobs.hpp"
+#include "fastrope/simd/isa.hpp"
+#include "fastrope/simd/portable.hpp"
+#include "fastrope/simd/region.hpp"
+
+// clang-format off
+// NOLINTBEGIN(readability-duplicate-include)
+#define FASTROPE_TARGET portable
+#include "fastrope/kernels/pipeline.hpp"
+#undef FASTROPE_TARGET
+
+#ifdef FASTROPE_X86
+
+#define FASTROPE_TARGET avx2
+FASTROPE_BEGIN_REGION("avx2,fma,f16c")
+#include "fastrope/simd/avx2.hpp"
+#include "fastrope/kernels/pipeline.hpp"
+FASTROPE_END_REGION
+#undef FASTROPE_TARGET
+
+#define FASTROPE_TARGET avx512
+FASTROPE_BEGIN_REGION("avx2,fma,f16c,avx512f,avx512dq,avx512bw,avx512vl")
+#include "fastrope/simd/avx512.hpp"
+#include "fastrope/kernels/pipeline.hpp"
+FASTROPE_END_REGION
+#undef FASTROPE_TARGET
+
+#elif defined(FASTROPE_NEON)
+
+#define FASTROPE_TARGET neon
+#include "fastrope/simd/neon.hpp"
+#include "fastrope/kernels/pipeline.hpp"
+#undef FASTROPE_TARGET
+
+#endif
+// NOLINTEND(readability-duplicate-include)
+// clang-format on
+
+namespace fastrope::detail {
+
+template <class Source, class Destination>
+static FASTROPE_INLINE const Kernels* kernels_for([[maybe_unused]] Isa isa) noexcept {
+#ifdef FASTROPE_X86
+  if (isa == Isa::avx512) return &avx512::kernels<Source, Destination>;
+  if (isa == Isa::avx2) return &avx2::kernels<Source, Destination>;
+#elif defined(FASTROPE_NEON)
+  if (isa == Isa::neon) return &neon::kernels<Source, Destination>;
+#endif
+  return &portable::kernels<Source, Destination>;
+}
+
+}  // namespace fastrope::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "fastrope/core/heads.hpp"
+#include "fastrope/core/numbers.hpp"
+
+namespace fastrope::detail {
+
+struct Cell {
+  Index batch;
+  Index token;
+};
+
+/// The tokens of a call, which all its operands share. A row is a token of any batch entry.
+struct Grid {
+  Index batches;
+  Index tokens;
+
+  FASTROPE_INLINE Index rows() const noexcept { return stride_over(batches, tokens); }
+
+  FASTROPE_INLINE Cell cell(Index row) const noexcept {
+    return row < tokens ? Cell{0, row} : Cell{row / tokens, row % tokens};
+  }
+
+  FASTROPE_INLINE Cell next(Cell cell) const noexcept {
+    return cell.token + 1 < tokens ? Cell{cell.batch, cell.token + 1} : Cell{cell.batch + 1, 0};
+  }
+};
+
+}  // namespace fastrope::detail

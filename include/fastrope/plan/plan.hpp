@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cassert>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fastrope/core/result.hpp"
+#include "fastrope/plan/frequencies.hpp"
+#include "fastrope/plan/policy.hpp"
+#include "fastrope/plan/scaling/unscaled.hpp"
+#include "fastrope/plan/spec.hpp"
+#include "fastrope/plan/turns.hpp"
+#include "fastrope/simd/isa.hpp"
+
+namespace fastrope {
+namespace detail {
+
+/// All that a rotation reads of a plan. Trivially copyable.
+struct PlanView {
+  Spec spec;
+  Isa isa;
+  Index head_sets;
+  double magnitude;
+  const TurnGroup* turns;  // [head_sets][groups]
+};
+
+inline std::optional<Error> check_frequencies(const Frequencies& frequencies, Index pairs) {
+  if (auto error = check_positive("Frequencies", {{"magnitude", frequencies.magnitude},
+                                                  {"head_sets", frequencies.head_sets}}))
+    return error;
+  const auto count = static_cast<Index>(frequencies.values.size());
+  if (count % pairs != 0 || count / pairs != frequencies.head_sets) {
+    return Error(Code::bad_scaling, "got " + text(count) + " frequencies for " +
+                                        text(frequencies.head_sets) + " set(s) of " + text(pairs) +
+                                        " pairs");
+  }
+  for (const double value : frequencies.values) {
+    if (!is_within(value, 1e15)) {
+      return bad_parameter("Frequencies", {"each value", value}, "finite and under 1e15 in size");
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace detail
+
+class Plan;
+
+/// Computes a policy's frequencies, once, for the geometry in `spec`.
+///
+/// @param policy   A built-in policy, a `Scaling`, or the caller's own type (see policy.hpp).
+/// @param seq_len  The highest position plus one. `DynamicNtk` and `LongRope` need it.
+template <class Policy = Unscaled>
+Result<Plan> make_plan(const Spec& spec, const Policy& policy = {}, Index seq_len = 0);
+
+/// A model's RoPE, ready to apply at any position. Immutable, so threads may share it, and cheap
+/// to copy. It holds some 24 bytes per pair and no table.
+class Plan {
+ public:
+  // No move: a plan is never left empty.
+  Plan(const Plan&) = default;
+  Plan& operator=(const Plan&) = default;
+  ~Plan() = default;
+
+  /// As given to `make_plan`, with `rotary_dim` filled in.
+  FASTROPE_INLINE const Spec& spec() const noexcept { return view_.spec; }
+  FASTROPE_INLINE Index pairs() const noexcept { return view_.spec.rotary_dim / 2; }
+  FASTROPE_INLINE Index head_sets() const noexcept { return view_.head_sets; }
+  FASTROPE_INLINE double magnitude() const noexcept { return view_.magnitude; }
+
+  /// Radians per position.
+  double frequency(Index pair, Index head_set = 0) const noexcept {
+    assert(pair >= 0 && pair < pairs() && head_set >= 0 && head_set < head_sets());
+    return storage_->frequencies.values[static_cast<std::size_t>(head_set * pairs() + pair)];
+  }
+
+  /// The instruction set that calls with this plan run on.
+  FASTROPE_INLINE Isa isa() const noexcept { return view_.isa; }
+
+  /// This plan on another instruction set, if the processor has it.
+  Result<Plan> with_isa(Isa isa) const {
+    if (!is_supported(isa)) {
+      return Error(Code::unsupported,
+                   std::string("this processor cannot run the ") + isa_name(isa) + " path");
+    }
+    Plan forced = *this;
+    forced.view_.isa = isa;
+    return forced;
+  }
+
+  /// For the library's own use.
+  FASTROPE_INLINE const detail::PlanView& view() const noexcept { return view_; }
+
+ private:
+  template <class Policy>
+  friend Result<Plan> make_plan(const Spec&, const Policy&, Index);
+
+  struct Storage {
+    Frequencies frequencies;
+    std::vector<detail::TurnGroup> turns;
+  };
+
+  Plan(const Spec& spec, Frequencies frequencies) {
+    auto turns = detail::to_turn_groups(frequencies.values, spec.rotary_dim / 2);
+    view_ = {spec, best_isa(), frequencies.head_sets, frequencies.magnitude, turns.data()};
+    storage_ = std::make_shared<const Storage>(Storage{std::move(frequencies), std::move(turns)});
+  }
+
+  detail::PlanView view_{};
+  std::shared_ptr<const Storage> storage_;
+};
+
+template <class Policy>
+Result<Plan> make_plan(const Spec& spec, const Policy& policy, Index seq_len) {
+  const Result<Spec> resolved = detail::resolve(spec);
+  if (!resolved) return resolved.error();
+  Result<Frequencies> frequencies = detail::frequencies_of(policy, *resolved, seq_len);
+  if (!frequencies) return frequencies.error();
+  if (auto error = detail::check_frequencies(*frequencies, resolved->rotary_dim / 2)) return *error;
+  return Plan(*resolved, std::move(*frequencies));
+}
+
+}  // namespace fastrope

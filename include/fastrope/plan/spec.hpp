@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+
+#include "fastrope/core/numbers.hpp"
+#include "fastrope/core/result.hpp"
+
+namespace fastrope {
+
+/// Which two channels turn together. There is no default, as the wrong choice gives plausible
+/// garbage: `Pairing{}` is refused.
+enum class Pairing {
+  half = 1,     ///< Pair i is channels i and i + rotary_dim / 2: `rotate_half`, GPT-NeoX.
+  interleaved,  ///< Pair i is channels 2i and 2i + 1: complex numbers, GPT-J.
+};
+
+/// The value of `Spec::rotary_dim` that stands for `head_dim - rotary_offset`.
+constexpr Index rest_of_head = INT64_MIN;
+
+constexpr Index max_head_dim = 65536;
+
+/// The geometry of a model's RoPE. Channels outside the rotary range pass through unchanged.
+struct Spec {
+  Index head_dim = 0;
+  double base = 10000;  ///< `rope_theta`; above 1.
+  Pairing pairing{};
+  Index rotary_dim = rest_of_head;  ///< How many channels rotate; even.
+  Index rotary_offset = 0;          ///< The first channel that rotates.
+};
+
+namespace detail {
+
+inline std::string text(Index value) { return std::to_string(value); }
+
+inline std::string text(double value) {
+  char digits[32];
+  std::snprintf(digits, sizeof digits, "%.9g", value);
+  return digits;
+}
+
+/// `spec` with its `rotary_dim` filled in, if it is valid.
+inline Result<Spec> resolve(Spec spec) {
+  const auto refuse = [](const std::string& cause) { return Error(Code::bad_spec, cause); };
+  if (spec.head_dim < 2 || spec.head_dim > max_head_dim) {
+    return refuse("head_dim must be from 2 to 65536, but is " + text(spec.head_dim));
+  }
+  if (!is_finite(spec.base) || spec.base <= 1) {
+    return refuse("base must be finite and above 1, but is " + text(spec.base));
+  }
+  if (spec.pairing != Pairing::half && spec.pairing != Pairing::interleaved) {
+    return refuse("pairing is not set: choose Pairing::half or Pairing::interleaved");
+  }
+  if (spec.rotary_offset < 0 || spec.rotary_offset >= spec.head_dim) {
+    return refuse("rotary_offset must lie inside the head, but is " + text(spec.rotary_offset));
+  }
+  const Index room = spec.head_dim - spec.rotary_offset;
+  if (spec.rotary_dim == rest_of_head) spec.rotary_dim = room;
+  if (spec.rotary_dim <= 0 || spec.rotary_dim % 2 != 0) {
+    return refuse("rotary_dim must be positive and even, but is " + text(spec.rotary_dim));
+  }
+  if (spec.rotary_dim > room) {
+    return refuse("rotary_dim is " + text(spec.rotary_dim) + ", but the head has only " +
+                  text(room) + " channels from rotary_offset on");
+  }
+  return spec;
+}
+
+}  // namespace detail
+}  // namespace fastrope

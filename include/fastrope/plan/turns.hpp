@@ -1,0 +1,59 @@
+#pragma once
+
+// Frequencies in the form that kernels read: turns per position, in fixed point.
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "fastrope/core/fixed_point.hpp"
+#include "fastrope/core/numbers.hpp"
+
+namespace fastrope::detail {
+
+/// Pairs are stored, and their angles computed, in groups that fill the widest register.
+constexpr Index pairs_per_group = 16;
+
+FASTROPE_INLINE Index groups_for(Index pairs) noexcept {
+  return (pairs + pairs_per_group - 1) / pairs_per_group;
+}
+
+/// The four 32-bit words of each pair's `Fixed`, since every instruction set multiplies those.
+struct alignas(64) TurnGroup {
+  std::uint32_t fraction_low[pairs_per_group];
+  std::uint32_t fraction_high[pairs_per_group];
+  std::uint32_t whole_low[pairs_per_group];
+  std::uint32_t whole_high[pairs_per_group];
+};
+
+/// Divides by 2 pi in twice the precision of a double, so that the frequency a plan reports is
+/// the one it turns at, to 2^-63 of a turn.
+inline Fixed to_turns(double radians) {
+  constexpr double high = 0x1.45f306dc9c883p-3;
+  constexpr double low = -0x1.6b01ec5417056p-57;
+  const double product = radians * high;
+  return to_fixed(product) + to_fixed(std::fma(radians, high, -product) + radians * low);
+}
+
+/// Each row of `pairs` frequencies becomes `groups_for(pairs)` groups, padded with zeros.
+inline std::vector<TurnGroup> to_turn_groups(const std::vector<double>& frequencies, Index pairs) {
+  const Index rows = static_cast<Index>(frequencies.size()) / pairs;
+  std::vector<TurnGroup> groups(static_cast<std::size_t>(rows * groups_for(pairs)));
+  const double* frequency = frequencies.data();
+  for (Index row = 0; row < rows; ++row) {
+    for (Index pair = 0; pair < pairs; ++pair) {
+      const Fixed turns = to_turns(*frequency++);
+      TurnGroup& group =
+          groups[static_cast<std::size_t>(row * groups_for(pairs) + pair / pairs_per_group)];
+      const Index lane = pair % pairs_per_group;
+      group.fraction_low[lane] = low_word(turns.fraction);
+      group.fraction_high[lane] = high_word(turns.fraction);
+      group.whole_low[lane] = low_word(turns.whole);
+      group.whole_high[lane] = high_word(turns.whole);
+    }
+  }
+  return groups;
+}
+
+}  // namespace fastrope::detail

@@ -1,0 +1,222 @@
+// The vector layer for AVX2, FMA and F16C. Contracts: portable.hpp.
+#ifdef FASTROPE_TARGET
+
+namespace fastrope::detail::avx2 {
+
+struct F32 {
+  __m256 raw;
+};
+struct F64 {
+  __m256d raw;
+};
+struct U32 {
+  __m256i raw;
+};
+
+template <class Real>
+constexpr int lanes = 32 / sizeof(Real);
+
+constexpr int held_registers = 2;
+
+template <int Bytes>
+static FASTROPE_INLINE __m128i load_xmm(const void* p) {
+  if constexpr (Bytes == 16) {
+    return _mm_loadu_si128(static_cast<const __m128i*>(p));
+  } else {
+    long long bits = 0;
+    std::memcpy(&bits, p, Bytes);
+    return _mm_cvtsi64_si128(bits);
+  }
+}
+
+template <int Bytes>
+static FASTROPE_INLINE void store_xmm(void* p, __m128i x) {
+  if constexpr (Bytes == 16) {
+    _mm_storeu_si128(static_cast<__m128i*>(p), x);
+  } else {
+    const long long bits = _mm_cvtsi128_si64(x);
+    std::memcpy(p, &bits, Bytes);
+  }
+}
+
+template <int Bytes>
+static FASTROPE_INLINE __m256i load_ymm(const void* p) {
+  if constexpr (Bytes == 32) {
+    return _mm256_loadu_si256(static_cast<const __m256i*>(p));
+  } else {
+    return _mm256_zextsi128_si256(load_xmm<Bytes>(p));
+  }
+}
+
+template <int Bytes>
+static FASTROPE_INLINE void store_ymm(void* p, __m256i x) {
+  if constexpr (Bytes == 32) {
+    _mm256_storeu_si256(static_cast<__m256i*>(p), x);
+  } else {
+    store_xmm<Bytes>(p, _mm256_castsi256_si128(x));
+  }
+}
+
+/// The upper halves of the 32-bit lanes of `even` and `odd`, alternating, rounded to nearest even.
+/// Working on 16-bit lanes rounds both registers at once.
+static FASTROPE_INLINE __m256i round_to_bf16(__m256i even, __m256i odd) {
+  const __m256i one = _mm256_set1_epi16(1);
+  const __m256i kept = _mm256_blend_epi16(_mm256_srli_epi32(even, 16), odd, 0xAA);
+  const __m256i dropped = _mm256_blend_epi16(even, _mm256_slli_epi32(odd, 16), 0xAA);
+  const __m256i untied = _mm256_or_si256(dropped, _mm256_and_si256(kept, one));
+  const __m256i carry =
+      _mm256_min_epu16(_mm256_subs_epu16(untied, _mm256_set1_epi16(-0x8000)), one);
+  // Saturation, and the signed maximum, stop the carry from wrapping NaN 0xFFFF or 0x7FFF to zero.
+  return _mm256_max_epi16(kept, _mm256_adds_epu16(kept, carry));
+}
+
+template <int N>
+static FASTROPE_INLINE F32 load_lanes(const float* p) {
+  return {_mm256_castsi256_ps(load_ymm<4 * N>(p))};
+}
+template <int N>
+static FASTROPE_INLINE F64 load_lanes(const double* p) {
+  return {_mm256_castsi256_pd(load_ymm<8 * N>(p))};
+}
+template <int N>
+static FASTROPE_INLINE U32 load_lanes(const std::uint32_t* p) {
+  return {load_ymm<4 * N>(p)};
+}
+template <int N>
+static FASTROPE_INLINE F32 load_lanes(const f16* p) {
+  return {_mm256_cvtph_ps(load_xmm<2 * N>(p))};
+}
+template <int N>
+static FASTROPE_INLINE F32 load_lanes(const bf16* p) {
+  return {_mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(load_xmm<2 * N>(p)), 16))};
+}
+
+template <int N>
+static FASTROPE_INLINE void store_lanes(float* p, F32 x) {
+  store_ymm<4 * N>(p, _mm256_castps_si256(x.raw));
+}
+template <int N>
+static FASTROPE_INLINE void store_lanes(double* p, F64 x) {
+  store_ymm<8 * N>(p, _mm256_castpd_si256(x.raw));
+}
+template <int N>
+static FASTROPE_INLINE void store_lanes(f16* p, F32 x) {
+  store_xmm<2 * N>(p, _mm256_cvtps_ph(x.raw, _MM_FROUND_TO_NEAREST_INT));
+}
+template <int N>
+static FASTROPE_INLINE void store_lanes(bf16* p, F32 x) {
+  const __m256i bits = _mm256_castps_si256(x.raw);
+  const __m256i upper = _mm256_srli_epi32(bits, 16);
+  const __m256i bias =
+      _mm256_add_epi32(_mm256_and_si256(upper, _mm256_set1_epi32(1)), _mm256_set1_epi32(0x7FFF));
+  const __m256i is_nan = _mm256_cmpgt_epi32(_mm256_and_si256(bits, _mm256_set1_epi32(0x7FFFFFFF)),
+                                            _mm256_set1_epi32(float_infinity));
+  const __m256i rounded =
+      _mm256_blendv_epi8(_mm256_srli_epi32(_mm256_add_epi32(bits, bias), 16),
+                         _mm256_or_si256(upper, _mm256_set1_epi32(0x40)), is_nan);
+  store_xmm<2 * N>(
+      p, _mm_packus_epi32(_mm256_castsi256_si128(rounded), _mm256_extracti128_si256(rounded, 1)));
+}
+
+static FASTROPE_INLINE F32 splat(float x) { return {_mm256_set1_ps(x)}; }
+static FASTROPE_INLINE F64 splat(double x) { return {_mm256_set1_pd(x)}; }
+static FASTROPE_INLINE U32 splat(std::uint32_t x) {
+  return {_mm256_set1_epi32(static_cast<int>(x))};
+}
+
+static FASTROPE_INLINE F32 to_f32(U32 x) { return {_mm256_cvtepi32_ps(x.raw)}; }
+static FASTROPE_INLINE F64 to_f64(U32 x) {
+  return {_mm256_cvtepi32_pd(_mm256_castsi256_si128(x.raw))};
+}
+static FASTROPE_INLINE F32 to_f32(F64 x) {
+  return {_mm256_zextps128_ps256(_mm256_cvtpd_ps(x.raw))};
+}
+static FASTROPE_INLINE F64 to_f64(F32 x) {
+  return {_mm256_cvtps_pd(_mm256_castps256_ps128(x.raw))};
+}
+
+static FASTROPE_INLINE U32 operator+(U32 a, U32 b) { return {_mm256_add_epi32(a.raw, b.raw)}; }
+template <int Bits>
+static FASTROPE_INLINE U32 shift_left(U32 x) {
+  return {_mm256_slli_epi32(x.raw, Bits)};
+}
+template <int Bits>
+static FASTROPE_INLINE U32 shift_right(U32 x) {
+  return {_mm256_srli_epi32(x.raw, Bits)};
+}
+
+static FASTROPE_INLINE U32 mul_low(U32 x, std::uint32_t factor) {
+  return {_mm256_mullo_epi32(x.raw, splat(factor).raw)};
+}
+static FASTROPE_INLINE U32 mul_high(U32 x, std::uint32_t factor) {
+  const __m256i even = _mm256_mul_epu32(x.raw, splat(factor).raw);
+  const __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(x.raw, 32), splat(factor).raw);
+  return {_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xAA)};
+}
+
+static FASTROPE_INLINE F32 operator-(F32 x) {
+  return {_mm256_xor_ps(x.raw, _mm256_castsi256_ps(splat(float_sign).raw))};
+}
+static FASTROPE_INLINE F64 operator-(F64 x) {
+  return {_mm256_xor_pd(x.raw, _mm256_castsi256_pd(_mm256_set1_epi64x(INT64_MIN)))};
+}
+static FASTROPE_INLINE F32 operator*(F32 a, F32 b) { return {_mm256_mul_ps(a.raw, b.raw)}; }
+static FASTROPE_INLINE F64 operator*(F64 a, F64 b) { return {_mm256_mul_pd(a.raw, b.raw)}; }
+static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) {
+  return {_mm256_fmadd_ps(a.raw, b.raw, c.raw)};
+}
+static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) {
+  return {_mm256_fmadd_pd(a.raw, b.raw, c.raw)};
+}
+
+static FASTROPE_INLINE F32 select(U32 flags, F32 set, F32 clear) {
+  return {_mm256_blendv_ps(clear.raw, set.raw, _mm256_castsi256_ps(flags.raw))};
+}
+static FASTROPE_INLINE F64 select(U32 flags, F64 set, F64 clear) {
+  const __m256i wide = _mm256_cvtepi32_epi64(_mm256_castsi256_si128(flags.raw));
+  return {_mm256_blendv_pd(clear.raw, set.raw, _mm256_castsi256_pd(wide))};
+}
+
+static FASTROPE_INLINE F32 negate_if(U32 flags, F32 x) {
+  return {_mm256_xor_ps(x.raw,
+                        _mm256_castsi256_ps(_mm256_and_si256(flags.raw, splat(float_sign).raw)))};
+}
+static FASTROPE_INLINE F64 negate_if(U32 flags, F64 x) { return select(flags, -x, x); }
+
+static FASTROPE_INLINE Twin<F32> zip(F32 a, F32 b) {
+  const __m256 low = _mm256_unpacklo_ps(a.raw, b.raw);
+  const __m256 high = _mm256_unpackhi_ps(a.raw, b.raw);
+  return {{_mm256_permute2f128_ps(low, high, 0x20)}, {_mm256_permute2f128_ps(low, high, 0x31)}};
+}
+static FASTROPE_INLINE Twin<F64> zip(F64 a, F64 b) {
+  const __m256d low = _mm256_unpacklo_pd(a.raw, b.raw);
+  const __m256d high = _mm256_unpackhi_pd(a.raw, b.raw);
+  return {{_mm256_permute2f128_pd(low, high, 0x20)}, {_mm256_permute2f128_pd(low, high, 0x31)}};
+}
+
+static FASTROPE_INLINE F32 swap_neighbours(F32 x) { return {_mm256_permute_ps(x.raw, 0xB1)}; }
+static FASTROPE_INLINE F64 swap_neighbours(F64 x) { return {_mm256_permute_pd(x.raw, 0x5)}; }
+
+static FASTROPE_INLINE Twin<F32> unzip(Twin<F32> x) {
+  const __m256 first = _mm256_permute2f128_ps(x.low.raw, x.high.raw, 0x20);
+  const __m256 second = _mm256_permute2f128_ps(x.low.raw, x.high.raw, 0x31);
+  return {{_mm256_shuffle_ps(first, second, 0x88)}, {_mm256_shuffle_ps(first, second, 0xDD)}};
+}
+
+static FASTROPE_INLINE Twin<F32> load_even_odd(const bf16* p) {
+  const __m256i both = load_ymm<32>(p);
+  return {{_mm256_castsi256_ps(_mm256_slli_epi32(both, 16))},
+          {_mm256_castsi256_ps(_mm256_and_si256(both, splat(0xFFFF0000U).raw))}};
+}
+
+static FASTROPE_INLINE void store_even_odd(bf16* p, Twin<F32> x) {
+  store_ymm<32>(p, round_to_bf16(_mm256_castps_si256(x.low.raw), _mm256_castps_si256(x.high.raw)));
+}
+
+static FASTROPE_INLINE void prefetch(std::uintptr_t address) {
+  _mm_prefetch(bit_cast<const char*>(address), _MM_HINT_T0);
+}
+
+}  // namespace fastrope::detail::avx2
+
+#endif

@@ -1,0 +1,201 @@
+// The vector layer for AVX-512 F, DQ, BW and VL, on top of avx2.hpp. Contracts: portable.hpp.
+#ifdef FASTROPE_TARGET
+
+namespace fastrope::detail::avx512 {
+
+struct F32 {
+  __m512 raw;
+};
+struct F64 {
+  __m512d raw;
+};
+struct U32 {
+  __m512i raw;
+};
+
+template <class Real>
+constexpr int lanes = 64 / sizeof(Real);
+
+constexpr int held_registers = 4;
+
+using avx2::load_ymm;
+using avx2::prefetch;
+using avx2::store_ymm;
+
+template <int Bytes>
+static FASTROPE_INLINE __m512i load_zmm(const void* p) {
+  if constexpr (Bytes == 64) {
+    return _mm512_loadu_si512(p);
+  } else {
+    return _mm512_zextsi256_si512(load_ymm<Bytes>(p));
+  }
+}
+
+template <int Bytes>
+static FASTROPE_INLINE void store_zmm(void* p, __m512i x) {
+  if constexpr (Bytes == 64) {
+    _mm512_storeu_si512(p, x);
+  } else {
+    store_ymm<Bytes>(p, _mm512_castsi512_si256(x));
+  }
+}
+
+static FASTROPE_INLINE __m512i or_masked(__m512i a, __m512i b, __m512i mask) {
+  return _mm512_ternarylogic_epi32(a, b, mask, 0xF8);  // a | (b & mask)
+}
+
+/// As avx2::round_to_bf16. The BF16 extension's own conversion would flush subnormals.
+static FASTROPE_INLINE __m512i round_to_bf16(__m512i even, __m512i odd) {
+  const __m512i one = _mm512_set1_epi16(1);
+  const __m512i kept = or_masked(_mm512_srli_epi32(even, 16), odd, _mm512_set1_epi32(~0xFFFF));
+  const __m512i dropped = or_masked(_mm512_slli_epi32(odd, 16), even, _mm512_set1_epi32(0xFFFF));
+  const __mmask32 carry =
+      _mm512_cmpgt_epu16_mask(or_masked(dropped, kept, one), _mm512_set1_epi16(-0x8000));
+  return _mm512_mask_max_epi16(kept, carry, kept, _mm512_adds_epu16(kept, one));
+}
+
+template <int N>
+static FASTROPE_INLINE F32 load_lanes(const float* p) {
+  return {_mm512_castsi512_ps(load_zmm<4 * N>(p))};
+}
+template <int N>
+static FASTROPE_INLINE F64 load_lanes(const double* p) {
+  return {_mm512_castsi512_pd(load_zmm<8 * N>(p))};
+}
+template <int N>
+static FASTROPE_INLINE U32 load_lanes(const std::uint32_t* p) {
+  return {load_zmm<4 * N>(p)};
+}
+template <int N>
+static FASTROPE_INLINE F32 load_lanes(const f16* p) {
+  return {_mm512_cvtph_ps(load_ymm<2 * N>(p))};
+}
+template <int N>
+static FASTROPE_INLINE F32 load_lanes(const bf16* p) {
+  return {_mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(load_ymm<2 * N>(p)), 16))};
+}
+
+template <int N>
+static FASTROPE_INLINE void store_lanes(float* p, F32 x) {
+  store_zmm<4 * N>(p, _mm512_castps_si512(x.raw));
+}
+template <int N>
+static FASTROPE_INLINE void store_lanes(double* p, F64 x) {
+  store_zmm<8 * N>(p, _mm512_castpd_si512(x.raw));
+}
+template <int N>
+static FASTROPE_INLINE void store_lanes(f16* p, F32 x) {
+  store_ymm<2 * N>(p, _mm512_maskz_cvtps_ph(0xFFFF, x.raw, _MM_FROUND_TO_NEAREST_INT));
+}
+template <int N>
+static FASTROPE_INLINE void store_lanes(bf16* p, F32 x) {
+  const __m512i bits = _mm512_castps_si512(x.raw);
+  const __m512i lowest_kept = _mm512_and_si512(_mm512_srli_epi32(bits, 16), _mm512_set1_epi32(1));
+  const __m512i biased =
+      _mm512_add_epi32(_mm512_add_epi32(bits, lowest_kept), _mm512_set1_epi32(0x7FFF));
+  const __mmask16 is_nan = _mm512_fpclass_ps_mask(x.raw, 0x81);
+  const __m512i rounded = _mm512_mask_or_epi32(biased, is_nan, bits, _mm512_set1_epi32(0x400000));
+  store_ymm<2 * N>(p, _mm512_cvtepi32_epi16(_mm512_srli_epi32(rounded, 16)));
+}
+
+static FASTROPE_INLINE F32 splat(float x) { return {_mm512_set1_ps(x)}; }
+static FASTROPE_INLINE F64 splat(double x) { return {_mm512_set1_pd(x)}; }
+static FASTROPE_INLINE U32 splat(std::uint32_t x) {
+  return {_mm512_set1_epi32(static_cast<int>(x))};
+}
+
+static FASTROPE_INLINE F32 to_f32(U32 x) { return {_mm512_cvtepi32_ps(x.raw)}; }
+static FASTROPE_INLINE F64 to_f64(U32 x) {
+  return {_mm512_cvtepi32_pd(_mm512_castsi512_si256(x.raw))};
+}
+static FASTROPE_INLINE F32 to_f32(F64 x) {
+  return {_mm512_zextps256_ps512(_mm512_cvtpd_ps(x.raw))};
+}
+static FASTROPE_INLINE F64 to_f64(F32 x) {
+  return {_mm512_cvtps_pd(_mm512_castps512_ps256(x.raw))};
+}
+
+static FASTROPE_INLINE U32 operator+(U32 a, U32 b) { return {_mm512_add_epi32(a.raw, b.raw)}; }
+template <int Bits>
+static FASTROPE_INLINE U32 shift_left(U32 x) {
+  return {_mm512_slli_epi32(x.raw, Bits)};
+}
+template <int Bits>
+static FASTROPE_INLINE U32 shift_right(U32 x) {
+  return {_mm512_srli_epi32(x.raw, Bits)};
+}
+
+static FASTROPE_INLINE U32 mul_low(U32 x, std::uint32_t factor) {
+  return {_mm512_mullo_epi32(x.raw, splat(factor).raw)};
+}
+static FASTROPE_INLINE U32 mul_high(U32 x, std::uint32_t factor) {
+  const __m512i even = _mm512_mul_epu32(x.raw, splat(factor).raw);
+  const __m512i odd = _mm512_mul_epu32(_mm512_srli_epi64(x.raw, 32), splat(factor).raw);
+  return {_mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_CDAB)};
+}
+
+static FASTROPE_INLINE F32 operator-(F32 x) {
+  return {_mm512_xor_ps(x.raw, _mm512_castsi512_ps(splat(float_sign).raw))};
+}
+static FASTROPE_INLINE F64 operator-(F64 x) {
+  return {_mm512_xor_pd(x.raw, _mm512_castsi512_pd(_mm512_set1_epi64(INT64_MIN)))};
+}
+static FASTROPE_INLINE F32 operator*(F32 a, F32 b) { return {_mm512_mul_ps(a.raw, b.raw)}; }
+static FASTROPE_INLINE F64 operator*(F64 a, F64 b) { return {_mm512_mul_pd(a.raw, b.raw)}; }
+static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) {
+  return {_mm512_fmadd_ps(a.raw, b.raw, c.raw)};
+}
+static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) {
+  return {_mm512_fmadd_pd(a.raw, b.raw, c.raw)};
+}
+
+static FASTROPE_INLINE F32 select(U32 flags, F32 set, F32 clear) {
+  return {_mm512_mask_blend_ps(_mm512_movepi32_mask(flags.raw), clear.raw, set.raw)};
+}
+static FASTROPE_INLINE F64 select(U32 flags, F64 set, F64 clear) {
+  return {_mm512_mask_blend_pd(static_cast<__mmask8>(_mm512_movepi32_mask(flags.raw)), clear.raw,
+                               set.raw)};
+}
+
+static FASTROPE_INLINE F32 negate_if(U32 flags, F32 x) {
+  return {_mm512_castsi512_ps(_mm512_xor_epi32(
+      _mm512_castps_si512(x.raw), _mm512_and_epi32(flags.raw, splat(float_sign).raw)))};
+}
+static FASTROPE_INLINE F64 negate_if(U32 flags, F64 x) { return select(flags, -x, x); }
+
+static FASTROPE_INLINE Twin<F32> zip(F32 a, F32 b) {
+  const __m512i low = _mm512_set_epi32(23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);
+  const __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+  return {{_mm512_permutex2var_ps(a.raw, low, b.raw)},
+          {_mm512_permutex2var_ps(a.raw, high, b.raw)}};
+}
+static FASTROPE_INLINE Twin<F64> zip(F64 a, F64 b) {
+  const __m512i low = _mm512_set_epi64(11, 3, 10, 2, 9, 1, 8, 0);
+  const __m512i high = _mm512_add_epi64(low, _mm512_set1_epi64(4));
+  return {{_mm512_permutex2var_pd(a.raw, low, b.raw)},
+          {_mm512_permutex2var_pd(a.raw, high, b.raw)}};
+}
+
+static FASTROPE_INLINE F32 swap_neighbours(F32 x) { return {_mm512_permute_ps(x.raw, 0xB1)}; }
+static FASTROPE_INLINE F64 swap_neighbours(F64 x) { return {_mm512_permute_pd(x.raw, 0x55)}; }
+
+static FASTROPE_INLINE Twin<F32> unzip(Twin<F32> x) {
+  const __m512i even = _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+  const __m512i odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
+  return {{_mm512_permutex2var_ps(x.low.raw, even, x.high.raw)},
+          {_mm512_permutex2var_ps(x.low.raw, odd, x.high.raw)}};
+}
+
+static FASTROPE_INLINE Twin<F32> load_even_odd(const bf16* p) {
+  const __m512i both = load_zmm<64>(p);
+  return {{_mm512_castsi512_ps(_mm512_slli_epi32(both, 16))},
+          {_mm512_castsi512_ps(_mm512_and_si512(both, splat(0xFFFF0000U).raw))}};
+}
+
+static FASTROPE_INLINE void store_even_odd(bf16* p, Twin<F32> x) {
+  store_zmm<64>(p, round_to_bf16(_mm512_castps_si512(x.low.raw), _mm512_castps_si512(x.high.raw)));
+}
+
+}  // namespace fastrope::detail::avx512
+
+#endif

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define FASTROPE_X86
+#include <immintrin.h>
+#ifdef _MSC_VER
+#include <intrin.h>
+#else
+#include <cpuid.h>
+#endif
+#ifdef __APPLE__
+#include <sys/sysctl.h>
+#endif
+#elif defined(__AARCH64EL__) || defined(_M_ARM64)
+#define FASTROPE_NEON
+#include <arm_neon.h>
+#endif
+
+namespace fastrope {
+
+/// The instruction sets that kernels are built for.
+enum class Isa {
+  portable = 1,  ///< Plain C++; runs anywhere.
+  avx2,          ///< AVX2 with FMA and F16C.
+  avx512,        ///< AVX-512 F, DQ, BW and VL.
+  neon,          ///< 64-bit Arm.
+};
+
+constexpr const char* isa_name(Isa isa) noexcept {
+  switch (isa) {
+    case Isa::portable:
+      return "portable";
+    case Isa::avx2:
+      return "avx2";
+    case Isa::avx512:
+      return "avx512";
+    case Isa::neon:
+      return "neon";
+  }
+  return "unknown";
+}
+
+namespace detail {
+
+#ifdef FASTROPE_X86
+
+struct CpuidLeaf {
+  std::uint32_t eax, ebx, ecx, edx;
+};
+
+inline CpuidLeaf cpuid(int leaf) noexcept {
+#ifdef _MSC_VER
+  int words[4];
+  __cpuidex(words, leaf, 0);
+  return {std::uint32_t(words[0]), std::uint32_t(words[1]), std::uint32_t(words[2]),
+          std::uint32_t(words[3])};
+#else
+  CpuidLeaf words{};
+  __cpuid_count(leaf, 0, words.eax, words.ebx, words.ecx, words.edx);
+  return words;
+#endif
+}
+
+/// The register sets that the operating system saves (XCR0). Needs OSXSAVE.
+inline std::uint32_t saved_registers() noexcept {
+#if defined(_MSC_VER) && !defined(__clang__)
+  return static_cast<std::uint32_t>(_xgetbv(0));
+#else
+  std::uint32_t low = 0;
+  __asm__ volatile("xgetbv" : "=a"(low) : "c"(0) : "edx");
+  return low;
+#endif
+}
+
+constexpr bool has_all(std::uint32_t bits, std::uint32_t wanted) noexcept {
+  return (bits & wanted) == wanted;
+}
+
+inline bool saves_avx512_registers() noexcept {
+#ifdef __APPLE__
+  // macOS turns this state on at first use, so XCR0 does not show it yet.
+  int enabled = 0;
+  std::size_t size = sizeof enabled;
+  return sysctlbyname("hw.optional.avx512f", &enabled, &size, nullptr, 0) == 0 && enabled != 0;
+#else
+  return has_all(saved_registers(), 0xE6);
+#endif
+}
+
+inline Isa detect_isa() noexcept {
+  constexpr std::uint32_t fma_osxsave_avx_f16c = 1U << 12 | 1U << 27 | 1U << 28 | 1U << 29;
+  constexpr std::uint32_t xmm_ymm = 0x6;
+  constexpr std::uint32_t avx2_bit = 1U << 5;
+  constexpr std::uint32_t avx512_f_dq_bw_vl = 1U << 16 | 1U << 17 | 1U << 30 | 1U << 31;
+
+  if (cpuid(0).eax < 7 || !has_all(cpuid(1).ecx, fma_osxsave_avx_f16c)) return Isa::portable;
+  const std::uint32_t features = cpuid(7).ebx;
+  if (!has_all(saved_registers(), xmm_ymm) || !has_all(features, avx2_bit)) return Isa::portable;
+  return has_all(features, avx512_f_dq_bw_vl) && saves_avx512_registers() ? Isa::avx512 : Isa::avx2;
+}
+
+#elif defined(FASTROPE_NEON)
+
+inline Isa detect_isa() noexcept { return Isa::neon; }
+
+#else
+
+inline Isa detect_isa() noexcept { return Isa::portable; }
+
+#endif
+
+// Zero until detected. Threads that race here store the same value.
+inline std::atomic<Isa> detected_isa{};
+
+}  // namespace detail
+
+/// The fastest instruction set that this processor runs. New plans use it.
+inline Isa best_isa() noexcept {
+  Isa isa = detail::detected_isa.load(std::memory_order_relaxed);
+  if (isa == Isa{}) {
+    isa = detail::detect_isa();
+    detail::detected_isa.store(isa, std::memory_order_relaxed);
+  }
+  return isa;
+}
+
+inline bool is_supported(Isa isa) noexcept {
+  const Isa best = best_isa();
+  return isa == Isa::portable || isa == best || (isa == Isa::avx2 && best == Isa::avx512);
+}
+
+}  // namespace fastrope
