@@ -8,10 +8,21 @@ template <class Source, class Destination>
 struct HeadGroup {
   const std::byte* source;
   std::byte* destination;
-  Index source_stride;
-  Index destination_stride;
   Index heads;
+  Steps steps;
 };
+
+/// Prefetches the cache lines of N channels. Doing so for destinations too gained nothing.
+template <int N, class T>
+static FASTROPE_INLINE void prefetch_block(const T* block, Index lookahead) {
+  constexpr int per_line = 64 / sizeof(T);
+  if constexpr (N > per_line) {
+    prefetch_block<N / 2>(block, lookahead);
+    prefetch_block<N / 2>(block + N / 2, lookahead);
+  } else {
+    prefetch(reinterpret_cast<std::uintptr_t>(block) + static_cast<std::uintptr_t>(lookahead));
+  }
+}
 
 /// Calls `visit(source, destination)` with the address of `channel` in each head.
 template <class Source, class Destination, class Visit>
@@ -19,22 +30,22 @@ static FASTROPE_INLINE void for_each_head(const HeadGroup<Source, Destination>& 
                                           Index channel, const Visit& visit) {
   const std::byte* source = group.source + channel * size_of<Source>;
   std::byte* destination = group.destination + channel * size_of<Destination>;
-  for (Index head = 0; head < group.heads; ++head) {
-    visit(reinterpret_cast<const Source*>(source + head * group.source_stride),
-          reinterpret_cast<Destination*>(destination + head * group.destination_stride));
+  for (Index left = group.heads;;
+       source += group.steps.source, destination += group.steps.destination) {
+    visit(reinterpret_cast<const Source*>(source), reinterpret_cast<Destination*>(destination));
+    if (--left == 0) break;
   }
 }
 
-/// Calls `visit(group, token)` on groups that cover `rows`.
+/// Calls `visit(group, token)` on groups of up to `size` heads that cover `rows`.
 template <class Source, class Destination, class Visit>
-static FASTROPE_INLINE void for_each_group(const Rows& rows, const Visit& visit) {
+static FASTROPE_INLINE void for_each_group(const Rows& rows, Index size, const Visit& visit) {
   for (Index t = 0; t < rows.token_count; ++t) {
-    const TokenRow token = rows.tokens[t];
-    for (Index head = 0; head < rows.heads; head += heads_per_group) {
-      visit(HeadGroup<Source, Destination>{token.source + head * rows.source_head_stride,
-                                           token.destination + head * rows.destination_head_stride,
-                                           rows.source_head_stride, rows.destination_head_stride,
-                                           smaller(heads_per_group, rows.heads - head)},
+    const TokenRow& token = rows.tokens[t];
+    for (Index head = 0; head < rows.heads; head += size) {
+      visit(HeadGroup<Source, Destination>{token.source + head * rows.steps.source,
+                                           token.destination + head * rows.steps.destination,
+                                           smaller(size, rows.heads - head), rows.steps},
             token);
     }
   }

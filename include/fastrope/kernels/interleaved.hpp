@@ -9,7 +9,7 @@ namespace fastrope::detail::FASTROPE_TARGET {
 struct InterleavedPairing {
   /// As `HalfPairing::rotate`.
   template <int N, class Source, class Destination, class Real>
-  static FASTROPE_INLINE void rotate(const HeadGroup<Source, Destination>& group,
+  static FASTROPE_INLINE void rotate(const HeadGroup<Source, Destination> group,
                                      const RotationJob& job, Index pair, const Real* cos,
                                      const Real* sin) {
     using Order = OrderFor<2 * N, Source, Destination>;
@@ -17,8 +17,10 @@ struct InterleavedPairing {
     const auto s = InOrder<Real>::template load<N>(sin);
     const auto straight = Order::template alternate<2 * N>(c, c);
     const auto crossed = Order::template alternate<2 * N>(-s, s);
+
     for_each_head(group, job.first_channel + 2 * pair,
                   [&](const Source* x, Destination* y) FASTROPE_INLINE_LAMBDA {
+                    prefetch_block<2 * N>(x, group.steps.lookahead);
                     const auto uv = Order::template load<2 * N>(x);
                     Order::template store<2 * N>(y,
                                                  mul_add(uv, straight, Order::swap(uv) * crossed));

@@ -39,28 +39,33 @@ struct Range {
 /// How many heads share one load of their angles. Eight strided heads fit the ways of an L1 set.
 constexpr Index heads_per_group = 8;
 
-/// The same heads of several tokens. Strides count bytes.
+/// Distances in bytes.
+struct Steps {
+  Index source;  // From head to head.
+  Index destination;
+  Index lookahead;  // To the same head of a later source token, which is prefetched.
+};
+
+/// The same heads of several tokens.
 struct Rows {
   const TokenRow* tokens;
   Index token_count;
   Index heads;
-  Index source_head_stride;
-  Index destination_head_stride;
+  Steps steps;
 };
 
 struct RotationJob {
-  Rows rows;
   Index first_channel;  // Of the first pair.
   Index pairs;
   Index partner_distance;  // In half pairing.
-  Range copied[2];         // Channels that pass through to another destination.
 };
 
 /// An operand's kernels on one instruction set.
 struct Kernels {
   void (*angles)(const AngleJob&);
-  void (*rotate_half)(const RotationJob&);
-  void (*rotate_interleaved)(const RotationJob&);
+  void (*rotate_half)(const RotationJob&, const Rows&);
+  void (*rotate_interleaved)(const RotationJob&, const Rows&);
+  void (*copy)(const Rows&, Range channels);
   Index angle_bytes;
 };
 

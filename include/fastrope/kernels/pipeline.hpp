@@ -13,27 +13,38 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-template <class Pairs, class Source, class Destination>
-static void rotate_rows(const RotationJob& shared) {
+/// Rotates `pairs`, which are whole blocks of N. Out of line, as compilers otherwise hoist every
+/// block length's set-up in front of all of them.
+template <int N, class Pairs, class Source, class Destination>
+static FASTROPE_NOINLINE void rotate_blocks(const RotationJob& job, const Rows& rows, Range pairs) {
   using Real = Arithmetic<Source, Destination>;
-  const RotationJob job = shared;  // A copy that the stores below cannot alias.
+  const Index group_size = pairs.end - pairs.begin == N ? rows.heads : heads_per_group;
   for_each_group<Source, Destination>(
-      job.rows, [&](const auto& group, const TokenRow& token) FASTROPE_INLINE_LAMBDA {
-        if (job.copied[0].begin != job.copied[0].end) copy_channels(group, job.copied[0]);
-        for_each_block<widest_block<Real>>(
-            job.pairs, [&](auto length, Index pair) FASTROPE_INLINE_LAMBDA {
-              Pairs::template rotate<decltype(length)::value>(
-                  group, job, pair, static_cast<const Real*>(token.cos) + pair,
-                  static_cast<const Real*>(token.sin) + pair);
-            });
-        if (job.copied[1].begin != job.copied[1].end) copy_channels(group, job.copied[1]);
+      rows, group_size, [&](const auto& group, const TokenRow& token) FASTROPE_INLINE_LAMBDA {
+        for (Index pair = pairs.begin; pair < pairs.end; pair += N) {
+          Pairs::template rotate<N>(group, job, pair, static_cast<const Real*>(token.cos) + pair,
+                                    static_cast<const Real*>(token.sin) + pair);
+        }
       });
+}
+
+template <class Pairs, class Source, class Destination>
+static void rotate_rows(const RotationJob& job, const Rows& rows) {
+  constexpr int widest = widest_block<Arithmetic<Source, Destination>>;
+  if (job.pairs >= widest) {
+    rotate_blocks<widest, Pairs, Source, Destination>(job, rows, {0, job.pairs & -Index{widest}});
+  }
+  for_each_tail_block<widest / 2>(job.pairs, [&](auto length, Index first) FASTROPE_INLINE_LAMBDA {
+    rotate_blocks<decltype(length)::value, Pairs, Source, Destination>(job, rows,
+                                                                       {first, first + length});
+  });
 }
 
 template <class Source, class Destination>
 static constexpr Kernels kernels{
     compute_angles<Arithmetic<Source, Destination>>, rotate_rows<HalfPairing, Source, Destination>,
-    rotate_rows<InterleavedPairing, Source, Destination>, size_of<Arithmetic<Source, Destination>>};
+    rotate_rows<InterleavedPairing, Source, Destination>, copy_channels<Source, Destination>,
+    size_of<Arithmetic<Source, Destination>>};
 
 }  // namespace fastrope::detail::FASTROPE_TARGET
 

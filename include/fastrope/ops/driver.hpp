@@ -27,6 +27,9 @@ constexpr Index tile_angle_bytes = 8192;  // Of cosines; the sines take as many.
 /// Wider rotary ranges are walked in chunks of this many pairs.
 constexpr Index max_tile_pairs = tile_angle_bytes / size_of<double>;
 
+/// How far kernels prefetch. On Zen 5, 8 KiB matched the memory floor and 4 KiB was 15% slower.
+constexpr Index prefetch_bytes = 8192;
+
 struct AngleTile {
   Range rows;
   Range pairs;
@@ -54,34 +57,57 @@ static FASTROPE_INLINE std::byte* address(const View& view, Cell cell, Index hea
                                  head * heads.head_stride);
 }
 
+static FASTROPE_INLINE Steps steps_of(const Task& task, Index tokens_ahead) noexcept {
+  const Heads<std::byte>& source = task.source.heads;
+  const Index to_next_token = source.tokens > 1 ? source.token_stride : source.batch_stride;
+  return {task.source.bytes(source.head_stride),
+          task.destination.bytes(task.destination.heads.head_stride),
+          task.source.bytes(stride_over(tokens_ahead, to_next_token))};
+}
+
+/// Runs an operand's stages, one after the other, on rows that stay in L1 meanwhile.
+static FASTROPE_INLINE void run_stages(const Spec& spec, const Task& task, Range pairs, bool copies,
+                                       const Rows& rows) noexcept {
+  const bool half = spec.pairing == Pairing::half;
+  const Index rotary_end = spec.rotary_offset + spec.rotary_dim;
+  if (copies && spec.rotary_offset > 0) task.kernels->copy(rows, {0, spec.rotary_offset});
+  const RotationJob job{spec.rotary_offset + (half ? 1 : 2) * pairs.begin, pairs.end - pairs.begin,
+                        spec.rotary_dim / 2};
+  (half ? task.kernels->rotate_half : task.kernels->rotate_interleaved)(job, rows);
+  if (copies && rotary_end < spec.head_dim) task.kernels->copy(rows, {rotary_end, spec.head_dim});
+}
+
 static FASTROPE_INLINE void rotate_heads(const Call& call, const Task& task, Range heads,
                                          const AngleTile& tile) noexcept {
   const Spec& spec = call.plan->spec;
-  const bool half = spec.pairing == Pairing::half;
+  const Heads<std::byte>& source = task.source.heads;
   const Index count = tile.rows.end - tile.rows.begin;
-  TokenRow tokens[max_tile_tokens];
-  RotationJob job{{tokens, count, 0, task.source.bytes(task.source.heads.head_stride),
-                   task.destination.bytes(task.destination.heads.head_stride)},
-                  spec.rotary_offset + (half ? 1 : 2) * tile.pairs.begin,
-                  tile.pairs.end - tile.pairs.begin,
-                  spec.rotary_dim / 2,
-                  {}};
-  if (tile.pairs.begin == 0 && (task.converts || !task.overwrites_source())) {
-    job.copied[0] = {0, spec.rotary_offset};
-    job.copied[1] = {spec.rotary_offset + spec.rotary_dim, spec.head_dim};
-  }
+  const bool copies = tile.pairs.begin == 0 && spec.rotary_dim < spec.head_dim &&
+                      (task.converts || !task.overwrites_source());
 
   // Head-major data is walked a few heads at a time, so that few streams are open at once.
-  const bool head_major =
-      count > 1 && task.source.heads.head_stride > task.source.heads.token_stride;
-  for (Index head = heads.begin; head < heads.end; head += job.rows.heads) {
-    job.rows.heads = head_major ? smaller(heads_per_group, heads.end - head) : heads.end - head;
+  const bool head_major = count > 1 && source.head_stride > source.token_stride;
+  const Index at_once =
+      smaller(heads.end - heads.begin, head_major ? heads_per_group : source.heads);
+  const Index tokens_ahead =
+      count == 1 ? 0 : (prefetch_bytes - 1) / task.source.bytes(at_once * source.head_dim) + 1;
+  const bool one_pass = !copies && (spec.rotary_dim & (spec.rotary_dim - 1)) == 0;
+  const Index slice = one_pass || count == 1 ? count : tokens_ahead;
+
+  TokenRow tokens[max_tile_tokens];
+  Rows rows{tokens, 0, 0, steps_of(task, tokens_ahead)};
+  for (Index head = heads.begin; head < heads.end; head += at_once) {
     Cell cell = call.grid.cell(tile.rows.begin);
     for (Index t = 0; t < count; ++t, cell = call.grid.next(cell)) {
       tokens[t] = {address(task.source, cell, head), address(task.destination, cell, head),
                    tile.cos + t * tile.row_bytes, tile.sin + t * tile.row_bytes};
     }
-    (half ? task.kernels->rotate_half : task.kernels->rotate_interleaved)(job);
+    rows.heads = smaller(at_once, heads.end - head);
+    for (Index t = 0; t < count; t += slice) {
+      rows.tokens = tokens + t;
+      rows.token_count = smaller(slice, count - t);
+      run_stages(spec, task, tile.pairs, copies, rows);
+    }
   }
 }
 

@@ -1,0 +1,24 @@
+add_executable(fastrope-bench main.cpp workload.cpp summary.cpp fastrope.cpp baselines.cpp)
+target_link_libraries(fastrope-bench PRIVATE fastrope::fastrope benchmark::benchmark)
+
+# The baselines get the compiler's best. fastrope itself is timed with no such flag.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-march=native FASTROPE_HAS_MARCH_NATIVE)
+if(FASTROPE_HAS_MARCH_NATIVE)
+  set_source_files_properties(baselines.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+endif()
+
+if(ggml_FOUND)
+  target_sources(fastrope-bench PRIVATE ggml.cpp)
+  target_link_libraries(fastrope-bench PRIVATE ggml::ggml)
+endif()
+
+if(onnxruntime_FOUND)
+  target_sources(fastrope-bench PRIVATE onnxruntime.cpp)
+  target_link_libraries(fastrope-bench PRIVATE onnxruntime::onnxruntime)
+  # conda-forge's build brings a newer libstdc++, found only at run time, and keeps its headers
+  # deeper than its package file says.
+  target_link_options(fastrope-bench PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--allow-shlib-undefined>)
+  get_target_property(folder onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
+  target_include_directories(fastrope-bench SYSTEM PRIVATE ${folder}/core/session)
+endif()

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "workload.hpp"
+
+namespace bench {
+
+/// Applies the workload, `repeats` times over, to the array it was prepared with.
+using Run = std::function<void()>;
+
+enum class Role { ours, floor, baseline, peer };
+
+struct Contender {
+  std::string name;
+  Role role;
+  /// Runtimes chain this many nodes in a timed run, to leave their cost per call out.
+  int repeats;
+  std::function<bool(const Workload&)> supports;
+  std::function<Run(const Workload&, Array& data, int repeats)> prepare;
+};
+
+/// Each contender's file adds to this list at start-up, so a peer is present if it was linked.
+inline std::vector<Contender>& contenders() {
+  static std::vector<Contender> all;
+  return all;
+}
+
+inline bool enter(Contender contender) {
+  contenders().push_back(std::move(contender));
+  return true;
+}
+
+inline bool always(const Workload& /*workload*/) { return true; }
+
+inline bool is_f32_or_f16(const Workload& workload) {
+  return workload.type == Type::f32 || workload.type == Type::f16;
+}
+
+}  // namespace bench
