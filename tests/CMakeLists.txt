@@ -1,0 +1,69 @@
+include(GoogleTest)
+find_package(Threads REQUIRED)
+
+add_library(test_support INTERFACE)
+target_include_directories(test_support INTERFACE .)
+target_compile_definitions(test_support INTERFACE FASTROPE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_link_libraries(test_support INTERFACE GTest::gmock_main Eigen3::Eigen
+                                             nlohmann_json::nlohmann_json Threads::Threads)
+
+# A GoogleTest program on `library`, which is the include folder or the single header.
+function(fastrope_test name library label)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE ${library} test_support)
+  gtest_discover_tests(${name} TEST_PREFIX ${name}. NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+                       PROPERTIES LABELS ${label})
+endfunction()
+
+set(unit_sources
+    support/reference.cpp
+    core/elements_test.cpp
+    simd/isa_test.cpp
+    plan/plan_test.cpp
+    plan/scaling_test.cpp
+    kernels/angles_test.cpp
+    kernels/pipeline_test.cpp
+    ops/layouts_test.cpp
+    ops/overlap_test.cpp
+    ops/part_test.cpp
+    ops/positions_test.cpp
+    ops/properties_test.cpp
+    ops/refusals_test.cpp)
+
+# These also run under the sanitizers and on other processors.
+fastrope_test(unit_test fastrope::fastrope library ${unit_sources})
+fastrope_test(conformance_test fastrope::fastrope library conformance/angles_test.cpp
+              conformance/models_test.cpp)
+add_custom_target(library_tests DEPENDS unit_test conformance_test)
+
+fastrope_test(single_header_test fastrope_single native ${unit_sources} core/result_test.cpp)
+fastrope_test(allocation_test fastrope::fastrope native ops/allocation_test.cpp)
+
+if(NOT MSVC)
+  # A header inherits its user's flags.
+  fastrope_test(fast_math_test fastrope::fastrope native kernels/angles_test.cpp
+                plan/plan_test.cpp ops/refusals_test.cpp)
+  target_compile_options(fast_math_test PRIVATE -O3 -ffast-math)
+  target_link_options(fast_math_test PRIVATE -ffast-math)
+  set_target_properties(fast_math_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(fastrope-quickstart PRIVATE -fno-exceptions -fno-rtti)
+endif()
+
+# Every C++ block in the documentation is compiled and run.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+add_custom_command(
+  OUTPUT docs_test.cpp
+  COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=docs_test.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/extract.cmake
+  DEPENDS ${pages} docs/extract.cmake
+  VERBATIM)
+fastrope_test(docs_test fastrope::fastrope native ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cpp)
+if(NOT MSVC)
+  target_compile_options(docs_test PRIVATE -Wno-shadow -Wno-unused)
+endif()
+
+# The score was computed with NumPy in float64.
+add_test(NAME quickstart COMMAND fastrope-quickstart)
+set_tests_properties(quickstart PROPERTIES PASS_REGULAR_EXPRESSION "offset 0: +-6.1290\n.*10\\^18: -6.1290")
+
+# clang-tidy needs to see each source only once.
+set_target_properties(single_header_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -1,0 +1,161 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include <fastrope/fastrope.hpp>
+
+#include "support/every_isa.hpp"
+#include "support/guarded_buffer.hpp"
+#include "support/reference.hpp"
+#include "support/values.hpp"
+
+namespace fastrope::test {
+namespace {
+
+/// The view's elements in `[batch, token, head, channel]` order.
+template <class T>
+Values gather(const Heads<T>& view) {
+  Values values;
+  for (Index b = 0; b < view.batches; ++b) {
+    for (Index t = 0; t < view.tokens; ++t) {
+      for (Index h = 0; h < view.heads; ++h) {
+        const Values head = doubles(
+            view.data + b * view.batch_stride + t * view.token_stride + h * view.head_stride,
+            view.head_dim);
+        values.insert(values.end(), head.begin(), head.end());
+      }
+    }
+  }
+  return values;
+}
+
+FASTROPE_ON_EVERY_ISA(Layouts);
+
+TEST_P(Layouts, FusedRowsLeaveVAndPaddingAlone) {
+  using worked::x;
+  const Values row = joined({x, times(2, x), times(3, x), times(4, x), {9}});
+  std::vector<float> data = elements<float>(joined({{8}, row, row}));
+  auto q = token_major(data.data() + 1, 2, 2, 4);
+  auto k = token_major(data.data() + 9, 2, 1, 4);
+  q.token_stride = k.token_stride = 17;
+  const int positions[] = {1, 5};
+  ASSERT_TRUE(succeeds(rotate(plan_for(worked::spec), Positions::list(positions, 2), q, k)));
+  const auto after = [](const Values& r) {
+    return joined({r, times(2, r), times(3, r), times(4, x), {9}});
+  };
+  EXPECT_TRUE(close_to(data, joined({{8}, after(worked::at_1), after(worked::at_5)}),
+                       3 * worked::tolerance));
+}
+
+template <class T>
+void expect_layouts_agree(const Plan& plan) {
+  constexpr Index batches = 3;
+  constexpr Index tokens = 23;
+  constexpr Index heads = 11;
+  const Index width = plan.spec().head_dim;
+  const Positions positions = Positions::starting_at(1'000'000);
+  std::vector<T> input = random_elements<T>(batches * tokens * heads * width, 4);
+  const Heads<T> source = head_major(input.data(), batches, heads, tokens, width);
+
+  // One head at a time is the plainest call there is.
+  Values expected;
+  const Values in_order = gather(source);
+  for (Index head = 0; head < batches * tokens * heads; ++head) {
+    const Values one = rotated<T>(plan, 1'000'000 + head / heads % tokens,
+                                  doubles(in_order.data() + head * width, width));
+    expected.insert(expected.end(), one.begin(), one.end());
+  }
+
+  std::vector<T> dense(input.size());
+  std::vector<T> padded(static_cast<std::size_t>(batches * tokens * heads * (width + 3)));
+  const Heads<T> transposed = token_major(dense.data(), batches, tokens, heads, width);
+  const Heads<T> time_major{padded.data() + 1,
+                            batches,
+                            tokens,
+                            heads,
+                            width,
+                            heads * (width + 3),
+                            batches * heads * (width + 3),
+                            width + 3};
+  ASSERT_TRUE(succeeds(
+      rotate(plan, positions, operand(source).into(transposed), operand(source).into(time_major))));
+  ASSERT_TRUE(succeeds(rotate(plan, positions, source)));
+  EXPECT_TRUE(same_bits(gather(transposed), expected));
+  EXPECT_TRUE(same_bits(gather(time_major), expected));
+  EXPECT_TRUE(same_bits(gather(source), expected));
+}
+
+TEST_P(Layouts, AllGiveTheSameBits) {
+  for (const Pairing pairing : both_pairings) {
+    const Plan plan = plan_for({90, 10000, pairing, 76, 5}, Yarn{4, 2048});
+    expect_layouts_agree<float>(plan);
+    expect_layouts_agree<bf16>(plan);
+  }
+}
+
+TEST_P(Layouts, OffsetsExceed32Bits) {
+  constexpr std::size_t stride = std::size_t{1} << 30;
+  Reservation space(5 * stride * sizeof(float));
+  std::vector<float*> tokens;
+  for (std::size_t t = 0; t < 5; ++t) {
+    tokens.push_back(
+        static_cast<float*>(space.open(t * stride * sizeof(float), Reservation::page())));
+    std::copy(worked::x.begin(), worked::x.end(), tokens.back());
+  }
+  auto view = token_major(tokens[0], 5, 1, 4);
+  view.token_stride = stride;
+  const int positions[] = {5, 5, 5, 5, 5};
+  ASSERT_TRUE(succeeds(rotate(plan_for(worked::spec), Positions::list(positions, 5), view)));
+  for (const float* token : tokens)
+    EXPECT_TRUE(close_to(doubles(token, 4), worked::at_5, worked::tolerance));
+}
+
+TEST_P(Layouts, ASourceMayRepeatOneHead) {
+  const std::vector<float> shared = elements<float>(worked::x);
+  std::vector<float> heads(8);
+  auto source = token_major(shared.data(), 1, 2, 4);
+  source.head_stride = 0;
+  ASSERT_TRUE(succeeds(rotate(plan_for(worked::spec), Positions::starting_at(5),
+                              operand(source).into(token_major(heads.data(), 1, 2, 4)))));
+  EXPECT_TRUE(close_to(heads, joined({worked::at_5, worked::at_5}), worked::tolerance));
+}
+
+TEST_P(Layouts, OperandsOfOneCallKeepTheirOwnPrecision) {
+  const Plan plan = plan_for({128, 10000, Pairing::half});
+  const Values input = doubles(random_elements(40 * 128, 5));
+  std::vector<float> first = elements<float>(input);
+  std::vector<double> second = input;
+  std::vector<float> third = first;
+  const Positions positions = Positions::starting_at(77);
+  ASSERT_TRUE(succeeds(rotate(plan, positions, token_major(first.data(), 40, 1, 128),
+                              token_major(second.data(), 40, 1, 128),
+                              token_major(third.data(), 40, 1, 128))));
+  EXPECT_EQ(doubles(first), rotated(plan, positions, input));
+  EXPECT_EQ(second, rotated<double>(plan, positions, input));
+  EXPECT_EQ(third, first);
+}
+
+TEST_P(Layouts, QueryHeadsUseTheFrequenciesOfTheirKeyHead) {
+  const Plan plan = plan_for({36, 10000, Pairing::half}, PerHead{{random_elements<double>(18, 1),
+                                                                  random_elements<double>(18, 2),
+                                                                  random_elements<double>(18, 3)},
+                                                                 1.5});
+  constexpr Index tokens = 35;
+  const std::vector<float> q_input = random_elements(tokens * 6 * 36, 4);
+  const std::vector<float> k_input = random_elements(tokens * 3 * 36, 5);
+  std::vector<float> q = q_input;
+  std::vector<float> k = k_input;
+  ASSERT_TRUE(succeeds(rotate(plan, Positions::starting_at(0), token_major(q.data(), tokens, 6, 36),
+                              token_major(k.data(), tokens, 3, 36))));
+  for (Index head = 0; head < tokens * 6; ++head) {
+    const Reference reference(plan, head % 6 / 2);
+    const Index token = head / 6;
+    ASSERT_TRUE(reference.agrees(token, doubles(q_input.data() + head * 36, 36),
+                                 doubles(q.data() + head * 36, 36), precision_of<float>));
+    ASSERT_TRUE(reference.agrees(token, doubles(k_input.data() + head / 2 * 36, 36),
+                                 doubles(k.data() + head / 2 * 36, 36), precision_of<float>));
+  }
+}
+
+}  // namespace
+}  // namespace fastrope::test
