@@ -32,6 +32,14 @@ double decode(int bits) {
   return std::ldexp(significand, std::max(bits / unit, 1) - bias - fraction_bits<T>);
 }
 
+template <class T>
+std::vector<T> all_values() {
+  std::vector<T> all(0x10000);
+  for (std::size_t bits = 0; bits < all.size(); ++bits)
+    all[bits].bits = static_cast<std::uint16_t>(bits);
+  return all;
+}
+
 /// Passes `values` through a rotation call's unrotated channels, into another type.
 template <class To, class From>
 std::vector<To> convert(Isa isa, std::vector<From> values) {
@@ -50,10 +58,7 @@ std::vector<To> convert(Isa isa, std::vector<From> values) {
 
 template <class T>
 void expect_every_value_widens(Isa isa) {
-  std::vector<T> all;
-  for (int bits = 0; bits < 0x10000; ++bits)
-    all.push_back(bit_cast<T>(static_cast<std::uint16_t>(bits)));
-  const std::vector<float> wide = convert<float>(isa, all);
+  const std::vector<float> wide = convert<float>(isa, all_values<T>());
   for (std::size_t bits = 0; bits < wide.size(); ++bits) {
     const int size = static_cast<int>(bits & 0x7FFF);
     ASSERT_EQ(std::signbit(wide[bits]), bits >= 0x8000) << bits;
@@ -110,9 +115,7 @@ TEST_P(Elements, NanStaysNan) {
 
 // Between bf16 views, whole registers round by another route than single values do.
 TEST_P(Elements, EveryBf16ProductRoundsToNearestEven) {
-  std::vector<bf16> all;
-  for (int bits = 0; bits < 0x10000; ++bits)
-    all.push_back(bit_cast<bf16>(static_cast<std::uint16_t>(bits)));
+  const std::vector<bf16> all = all_values<bf16>();
   for (const float magnitude : {1.0F, 1.5F, 1.25F, 1.00390625F, 0.7F}) {
     const Plan plan = plan_for({128, 10000, Pairing::half}, Explicit{Values(64, 0.0), magnitude});
     std::vector<bf16> data(2 * all.size());

@@ -97,7 +97,7 @@ class Plan {
 
  private:
   template <class Policy>
-  friend Result<Plan> make_plan(const Spec&, const Policy&, Index);
+  friend Result<Plan> make_plan(const Spec& spec, const Policy& policy, Index seq_len);
 
   struct Storage {
     Frequencies frequencies;

@@ -15,10 +15,10 @@
 namespace fastrope::detail {
 
 template <class Policy, class = void>
-constexpr bool depends_on_length = false;
+inline constexpr bool depends_on_length = false;
 
 template <class Policy>
-constexpr bool depends_on_length<
+inline constexpr bool depends_on_length<
     Policy, std::void_t<decltype(std::declval<const Policy&>().frequencies(Spec{}, Index{}))>> =
     true;
 
