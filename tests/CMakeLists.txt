@@ -19,6 +19,7 @@ set(unit_sources
     support/reference.cpp
     core/elements_test.cpp
     simd/isa_test.cpp
+    plan/axes_test.cpp
     plan/plan_test.cpp
     plan/scaling_test.cpp
     kernels/angles_test.cpp

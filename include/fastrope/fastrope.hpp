@@ -11,5 +11,7 @@
 #include "fastrope/core/heads.hpp"
 #include "fastrope/core/positions.hpp"
 #include "fastrope/ops/rotate.hpp"
+#include "fastrope/plan/axes/grid_positions.hpp"
+#include "fastrope/plan/axes/mrope.hpp"
 #include "fastrope/plan/plan.hpp"
 #include "fastrope/plan/scaling.hpp"

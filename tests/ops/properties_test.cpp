@@ -40,7 +40,9 @@ class Properties : public EveryIsa {
                                 Llama3{8, 2048},
                                 Proportional{0.5, 2},
                                 Explicit{wild, 0.75},
-                                PerHead{{wild}}};
+                                PerHead{{wild}},
+                                Axial{2},
+                                Mixed{2, joined({wild, Values(width / 2)})}};
     static_assert(std::size(policies) == std::variant_size_v<Scaling>);
     for (const Scaling& policy : policies) {
       for (const Pairing pairing : both_pairings) {

@@ -17,12 +17,15 @@ struct PositionSource {
   NumberList values;  // A list's positions, or each sequence's offset.
   Index count;        // Of tokens in a list, or of sequences.
   NumberList starts;  // ragged
+  Index axes = 1;     // Coordinates to a token of a list.
+  bool axis_major = false;
 };
 
 }  // namespace detail
 
 /// Where each token of a call stands. Any 64-bit position is valid, negative ones included.
-/// Arrays are not copied: they must outlive the calls that use them.
+/// Arrays are not copied: they must outlive the calls that use them. Where a plan has several axes,
+/// a single position stands for all its coordinates, as for text.
 class Positions {
  public:
   /// Token `t` of every batch entry is at `first + t`.
@@ -43,6 +46,20 @@ class Positions {
   template <class Number>
   static FASTROPE_INLINE Positions list(const Number* positions, Index count) noexcept {
     return Positions({Kind::list, 0, detail::number_list(positions), count, {}});
+  }
+
+  /// As `list`, with several coordinates to a token, stored as `[axes][count]`.
+  template <class Number>
+  static FASTROPE_INLINE Positions axis_major(const Number* coordinates, Index axes,
+                                              Index count) noexcept {
+    return Positions({Kind::list, 0, detail::number_list(coordinates), count, {}, axes, true});
+  }
+
+  /// The same, stored as `[count][axes]`.
+  template <class Number>
+  static FASTROPE_INLINE Positions token_major(const Number* coordinates, Index count,
+                                               Index axes) noexcept {
+    return Positions({Kind::list, 0, detail::number_list(coordinates), count, {}, axes, false});
   }
 
   /// Sequences packed end to end. Sequence `s` holds the tokens from `starts[s]` up to

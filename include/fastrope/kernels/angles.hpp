@@ -36,11 +36,11 @@ static FASTROPE_INLINE void add_product(Phase<Real>& phase, U32 high, U32 low,
 /// Adds `position` times the frequencies in the register that starts at `lane` of `group`.
 template <class Real>
 static FASTROPE_INLINE void advance(Phase<Real>& phase, const TurnGroup& group, Index lane,
-                                    Fixed position, bool fractional) {
+                                    Fixed position) {
   const U32 high = load_lanes<lanes<Real>>(group.fraction_high + lane);
   const U32 low = load_lanes<lanes<Real>>(group.fraction_low + lane);
   add_product(phase, high, low, position.whole);
-  if (!fractional) return;
+  if (position.fraction == 0) return;
 
   add_product(phase, load_lanes<lanes<Real>>(group.whole_high + lane),
               load_lanes<lanes<Real>>(group.whole_low + lane), position.fraction);
@@ -104,14 +104,20 @@ static void compute_angles(const AngleJob& shared) {
   const AngleJob job = shared;  // A copy that the stores below cannot alias.
   const auto cos_scale = splat(static_cast<Real>(job.cos_scale));
   const auto sin_scale = splat(static_cast<Real>(job.sin_scale));
+  const Index axis_step = job.coordinates_per_token == 1 ? 0 : 1;
   auto* cos = static_cast<Real*>(job.cos);
   auto* sin = static_cast<Real*>(job.sin);
   for (Index token = 0; token < job.tokens; ++token) {
-    const Fixed position = job.positions[token];
+    const Fixed* coordinates = job.coordinates + token * job.coordinates_per_token;
+    const Fixed first = coordinates[0];
     for (Index group = 0; group < job.groups; ++group) {
       for (Index lane = 0; lane < pairs_per_group; lane += lanes<Real>) {
         Phase<Real> phase{};
-        advance(phase, job.turns[group], lane, position, job.fractional);
+        advance(phase, job.turns[group], lane, first);
+        for (Index axis = 1; axis < job.axes; ++axis) {
+          advance(phase, job.turns[axis * job.groups_per_axis + group], lane,
+                  coordinates[axis * axis_step]);
+        }
         const auto angle = cos_sin(phase);
         store_lanes<lanes<Real>>(cos + lane, angle.cos * cos_scale);
         store_lanes<lanes<Real>>(sin + lane, angle.sin * sin_scale);

@@ -12,11 +12,13 @@ namespace fastrope::detail {
 
 /// Fills `cos` and `sin`, each `[tokens][groups * pairs_per_group]`, in the kernel's precision.
 struct AngleJob {
-  const TurnGroup* turns;
+  const TurnGroup* turns;  // Of the first axis.
   Index groups;
-  const Fixed* positions;
+  Index axes;
+  Index groups_per_axis;
+  const Fixed* coordinates;  // [tokens][coordinates_per_token]
   Index tokens;
-  bool fractional;  // Whether any position may have a fraction.
+  Index coordinates_per_token;  // `axes`, or 1 for all of them.
   double cos_scale;
   double sin_scale;
   void* cos;

@@ -34,7 +34,7 @@ struct AngleTile {
   Range rows;
   Range pairs;
   Index row_bytes;
-  Fixed positions[max_tile_tokens];
+  Fixed coordinates[max_tile_tokens * max_axes];
   alignas(64) std::byte cos[tile_angle_bytes];
   alignas(64) std::byte sin[tile_angle_bytes];
 };
@@ -43,12 +43,13 @@ static FASTROPE_INLINE void compute_angles(const Call& call, const Kernels& kern
                                            AngleTile& tile) noexcept {
   const PlanView& plan = *call.plan;
   const Index groups = groups_for(tile.pairs.end - tile.pairs.begin);
+  const Index groups_per_axis = groups_for(plan.spec.rotary_dim / 2);
   const TurnGroup* turns =
-      plan.turns + head_set * groups_for(plan.spec.rotary_dim / 2) + groups_for(tile.pairs.begin);
+      plan.turns + head_set * plan.axes * groups_per_axis + groups_for(tile.pairs.begin);
   tile.row_bytes = groups * pairs_per_group * kernels.angle_bytes;
-  kernels.angles({turns, groups, tile.positions, tile.rows.end - tile.rows.begin,
-                  call.positions->values.is_fractional(), plan.magnitude, plan.magnitude, tile.cos,
-                  tile.sin});
+  kernels.angles({turns, groups, plan.axes, groups_per_axis, tile.coordinates,
+                  tile.rows.end - tile.rows.begin, call.positions->axes, plan.magnitude,
+                  plan.magnitude, tile.cos, tile.sin});
 }
 
 static FASTROPE_INLINE std::byte* address(const View& view, Cell cell, Index head) noexcept {
@@ -143,7 +144,7 @@ static inline void rotate_block(const Call& call, Range rows, Range heads) noexc
   AngleTile tile;
   for (Index row = rows.begin; row < rows.end; row += tile_tokens) {
     tile.rows = {row, smaller(row + tile_tokens, rows.end)};
-    read_positions(*call.positions, call.grid, tile.rows, tile.positions);
+    read_positions(*call.positions, call.grid, tile.rows, tile.coordinates);
     for (Index head_set = 0; head_set < call.plan->head_sets; ++head_set) {
       for (Index pair = 0; pair < pairs; pair += max_tile_pairs) {
         tile.pairs = {pair, smaller(pair + max_tile_pairs, pairs)};

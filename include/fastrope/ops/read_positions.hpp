@@ -11,9 +11,12 @@
 namespace fastrope::detail {
 
 /// Reads no position, so it also serves arrays that the host cannot see.
-static FASTROPE_INLINE Status check_position_shape(const PositionSource& positions,
-                                                   Grid grid) noexcept {
+static FASTROPE_INLINE Status check_position_shape(const PositionSource& positions, Grid grid,
+                                                   Index axes) noexcept {
   using Kind = PositionSource::Kind;
+  if (positions.axes != 1 && positions.axes != axes) {
+    return {Code::bad_positions, "the positions and the plan differ in their numbers of axes"};
+  }
   if (positions.kind == Kind::list && positions.count != grid.rows() &&
       positions.count != grid.tokens) {
     return {Code::bad_positions, "the number of positions is neither tokens nor batches * tokens"};
@@ -45,7 +48,7 @@ static inline Status check_sequence_starts(NumberList starts, Index sequences,
 static FASTROPE_INLINE Status check_position_values(const PositionSource& positions,
                                                     Grid grid) noexcept {
   if (positions.values.is_fractional()) {
-    for (Index i = 0; i < positions.count; ++i) {
+    for (Index i = 0; i < positions.count * positions.axes; ++i) {
       if (!is_within(positions.values.real(i), 0x1p63)) {
         return {Code::bad_positions, "a position is NaN, infinite or not under 2^63 in size"};
       }
@@ -72,21 +75,32 @@ static inline void read_ragged(const PositionSource& positions, Range rows, Fixe
   }
 }
 
-/// Writes the position of each of `rows` to `out`.
+static FASTROPE_INLINE void read_list(const PositionSource& positions, Range rows,
+                                      Fixed* out) noexcept {
+  const Index axes = positions.axes;
+  const Index token_step = positions.axis_major ? 1 : axes;
+  const Index axis_step = positions.axis_major ? positions.count : 1;
+  const NumberList values = positions.values;
+  // A list that batch entries share starts again with each.
+  Index token = rows.begin < positions.count ? rows.begin : rows.begin % positions.count;
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    for (Index axis = 0; axis < axes; ++axis)
+      *out++ = values.fixed(token * token_step + axis * axis_step);
+    if (++token == positions.count) token = 0;
+  }
+}
+
+/// Writes the coordinates of `rows` to `out`, as `[rows][positions.axes]`.
 static FASTROPE_INLINE void read_positions(const PositionSource& positions, Grid grid, Range rows,
                                            Fixed* out) noexcept {
   using Kind = PositionSource::Kind;
   if (positions.kind == Kind::ragged) return read_ragged(positions, rows, out);
-  const bool shared = positions.count == grid.tokens;
+  if (positions.kind == Kind::list) return read_list(positions, rows, out);
   Cell cell = grid.cell(rows.begin);
   for (Index row = rows.begin; row < rows.end; ++row, cell = grid.next(cell)) {
-    if (positions.kind == Kind::list) {
-      *out++ = positions.values.fixed(shared ? cell.token : row);
-    } else {
-      const Fixed first = positions.kind == Kind::consecutive ? whole_number(positions.first)
-                                                              : positions.values.fixed(cell.batch);
-      *out++ = first + whole_number(cell.token);
-    }
+    const Fixed first = positions.kind == Kind::consecutive ? whole_number(positions.first)
+                                                            : positions.values.fixed(cell.batch);
+    *out++ = first + whole_number(cell.token);
   }
 }
 

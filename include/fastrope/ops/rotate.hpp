@@ -23,7 +23,8 @@ static inline Status check_and_rotate(Part part, const PlanView& plan,
 
   const Grid grid = grid_of(*present);
   if (const Status status = check_tasks(tasks, plan, grid); !status.ok()) return status;
-  if (const Status status = check_position_shape(positions, grid); !status.ok()) return status;
+  if (const Status status = check_position_shape(positions, grid, plan.axes); !status.ok())
+    return status;
   if (grid.rows() == 0) return {};
   if (const Status status = check_position_values(positions, grid); !status.ok()) return status;
   rotate_part({&plan, &positions, tasks, grid}, part);

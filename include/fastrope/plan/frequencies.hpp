@@ -13,15 +13,20 @@
 
 namespace fastrope {
 
+/// The most coordinates that a position may have.
+constexpr Index max_axes = 8;
+
 /// What a policy computes: all that tells one variant of RoPE from another.
 struct Frequencies {
-  /// Radians per position, as `[head_sets][pairs]`. Zero and negative values are valid.
+  /// Radians per position, as `[head_sets][axes][pairs]`. Zero and negative values are valid.
   std::vector<double> values{};
   /// Multiplies the rotated channels.
   double magnitude = 1;
   /// An operand's heads are divided evenly, in order, among the sets. With grouped queries, give
   /// one set per KV head.
   Index head_sets = 1;
+  /// The coordinates of a position. A pair's angle is the sum of coordinate times frequency.
+  Index axes = 1;
 };
 
 /// `base^(-2i / rotary_dim)` for each pair i. `spec` is as a policy receives it.
@@ -65,6 +70,18 @@ inline std::optional<Error> check_positive(const char* policy,
     }
   }
   return std::nullopt;
+}
+
+inline std::optional<Error> check_axes(const char* policy, Index axes) {
+  if (axes >= 1 && axes <= max_axes) return std::nullopt;
+  return bad_parameter(policy, {"the number of axes", axes}, "from 1 to " + text(max_axes));
+}
+
+inline std::optional<Error> check_one_per_pair(const char* policy, const char* list,
+                                               std::size_t size, const Spec& spec) {
+  const auto count = static_cast<Index>(size);
+  if (count == spec.rotary_dim / 2) return std::nullopt;
+  return bad_parameter(policy, {list, count}, text(spec.rotary_dim / 2) + " long, one per pair");
 }
 
 inline std::optional<Error> check_seq_len(const char* policy, Index seq_len) {

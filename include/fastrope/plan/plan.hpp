@@ -3,7 +3,7 @@
 #include <cassert>
 #include <cstddef>
 #include <memory>
-#include <optional>
+
 #include <string>
 #include <utility>
 #include <vector>
@@ -24,27 +24,10 @@ struct PlanView {
   Spec spec;
   Isa isa;
   Index head_sets;
+  Index axes;
   double magnitude;
-  const TurnGroup* turns;  // [head_sets][groups]
+  const TurnGroup* turns;  // [head_sets][axes][groups]
 };
-
-inline std::optional<Error> check_frequencies(const Frequencies& frequencies, Index pairs) {
-  if (auto error = check_positive("Frequencies", {{"magnitude", frequencies.magnitude},
-                                                  {"head_sets", frequencies.head_sets}}))
-    return error;
-  const auto count = static_cast<Index>(frequencies.values.size());
-  if (count % pairs != 0 || count / pairs != frequencies.head_sets) {
-    return Error(Code::bad_scaling, "got " + text(count) + " frequencies for " +
-                                        text(frequencies.head_sets) + " set(s) of " + text(pairs) +
-                                        " pairs");
-  }
-  for (const double value : frequencies.values) {
-    if (!is_within(value, 1e15)) {
-      return bad_parameter("Frequencies", {"each value", value}, "finite and under 1e15 in size");
-    }
-  }
-  return std::nullopt;
-}
 
 }  // namespace detail
 
@@ -70,13 +53,35 @@ class Plan {
   FASTROPE_INLINE const Spec& spec() const noexcept { return view_.spec; }
   FASTROPE_INLINE Index pairs() const noexcept { return view_.spec.rotary_dim / 2; }
   FASTROPE_INLINE Index head_sets() const noexcept { return view_.head_sets; }
+  FASTROPE_INLINE Index axes() const noexcept { return view_.axes; }
   FASTROPE_INLINE double magnitude() const noexcept { return view_.magnitude; }
 
-  /// Radians per position.
-  double frequency(Index pair, Index head_set = 0) const noexcept {
-    assert(pair >= 0 && pair < pairs() && head_set >= 0 && head_set < head_sets());
-    return storage_->frequencies.values[static_cast<std::size_t>(head_set * pairs() + pair)];
+  /// Radians per unit of one coordinate.
+  double axis_frequency(Index axis, Index pair, Index head_set = 0) const noexcept {
+    assert(axis >= 0 && axis < axes() && pair >= 0 && pair < pairs());
+    assert(head_set >= 0 && head_set < head_sets());
+    return storage_->frequencies
+        .values[static_cast<std::size_t>((head_set * axes() + axis) * pairs() + pair)];
   }
+
+  /// Radians per position; with several axes, when all coordinates advance together.
+  double frequency(Index pair, Index head_set = 0) const noexcept {
+    double sum = 0;
+    for (Index axis = 0; axis < axes(); ++axis) sum += axis_frequency(axis, pair, head_set);
+    return sum;
+  }
+
+  /// Whether the two rotate alike, on whatever instruction sets. Keys cached under one plan are
+  /// stale under a different one.
+  friend bool operator==(const Plan& a, const Plan& b) noexcept {
+    const Spec& x = a.spec();
+    const Spec& y = b.spec();
+    return x.head_dim == y.head_dim && x.pairing == y.pairing && x.rotary_dim == y.rotary_dim &&
+           x.rotary_offset == y.rotary_offset && a.axes() == b.axes() &&
+           a.magnitude() == b.magnitude() &&
+           a.storage_->frequencies.values == b.storage_->frequencies.values;
+  }
+  friend bool operator!=(const Plan& a, const Plan& b) noexcept { return !(a == b); }
 
   /// The instruction set that calls with this plan run on.
   FASTROPE_INLINE Isa isa() const noexcept { return view_.isa; }
@@ -106,7 +111,9 @@ class Plan {
 
   Plan(const Spec& spec, Frequencies frequencies) {
     auto turns = detail::to_turn_groups(frequencies.values, spec.rotary_dim / 2);
-    view_ = {spec, best_isa(), frequencies.head_sets, frequencies.magnitude, turns.data()};
+    view_ = {
+        spec,        best_isa(), frequencies.head_sets, frequencies.axes, frequencies.magnitude,
+        turns.data()};
     storage_ = std::make_shared<const Storage>(Storage{std::move(frequencies), std::move(turns)});
   }
 
@@ -118,9 +125,9 @@ template <class Policy>
 Result<Plan> make_plan(const Spec& spec, const Policy& policy, Index seq_len) {
   const Result<Spec> resolved = detail::resolve(spec);
   if (!resolved) return resolved.error();
-  Result<Frequencies> frequencies = detail::frequencies_of(policy, *resolved, seq_len);
+  Result<Frequencies> frequencies = detail::checked_frequencies(policy, *resolved, seq_len);
   if (!frequencies) return frequencies.error();
-  if (auto error = detail::check_frequencies(*frequencies, resolved->rotary_dim / 2)) return *error;
+
   return Plan(*resolved, std::move(*frequencies));
 }
 

@@ -6,6 +6,7 @@
 //     Result<Frequencies> frequencies(const Spec& spec) const;
 //     Result<Frequencies> frequencies(const Spec& spec, Index seq_len) const;
 
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <variant>
@@ -37,6 +38,35 @@ Result<Frequencies> frequencies_of(const std::variant<Policies...>& choice, cons
                                    Index seq_len) {
   return std::visit([&](const auto& policy) { return frequencies_of(policy, spec, seq_len); },
                     choice);
+}
+
+inline std::optional<Error> check_frequencies(const Frequencies& frequencies, Index pairs) {
+  if (auto error = check_positive("Frequencies", {{"magnitude", frequencies.magnitude},
+                                                  {"head_sets", frequencies.head_sets}}))
+    return error;
+  if (auto error = check_axes("Frequencies", frequencies.axes)) return error;
+  const auto count = static_cast<Index>(frequencies.values.size());
+  const Index per_set = frequencies.axes * pairs;
+  if (count % per_set != 0 || count / per_set != frequencies.head_sets) {
+    return Error(Code::bad_scaling, "got " + text(count) +
+                                        " frequencies, but [head_sets][axes][pairs] is [" +
+                                        text(frequencies.head_sets) + "][" +
+                                        text(frequencies.axes) + "][" + text(pairs) + "]");
+  }
+  for (const double value : frequencies.values) {
+    if (!is_within(value, 1e15)) {
+      return bad_parameter("Frequencies", {"each value", value}, "finite and under 1e15 in size");
+    }
+  }
+  return std::nullopt;
+}
+
+template <class Policy>
+Result<Frequencies> checked_frequencies(const Policy& policy, const Spec& spec, Index seq_len) {
+  Result<Frequencies> result = frequencies_of(policy, spec, seq_len);
+  if (!result) return result;
+  if (auto error = check_frequencies(*result, spec.rotary_dim / 2)) return *error;
+  return result;
 }
 
 }  // namespace fastrope::detail

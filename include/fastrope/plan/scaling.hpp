@@ -2,6 +2,8 @@
 
 #include <variant>
 
+#include "fastrope/plan/axes/axial.hpp"
+#include "fastrope/plan/axes/mixed.hpp"
 #include "fastrope/plan/scaling/abf.hpp"
 #include "fastrope/plan/scaling/dynamic_ntk.hpp"
 #include "fastrope/plan/scaling/explicit.hpp"
@@ -16,8 +18,9 @@
 
 namespace fastrope {
 
-/// Any built-in policy, for a choice made at run time. `make_plan` takes it like the others.
+/// Any built-in policy, for a choice made at run time. `make_plan` takes it like the others, and
+/// so do `MRope` and `OnAxes`, which wrap a policy.
 using Scaling = std::variant<Unscaled, Linear, NtkAware, DynamicNtk, Abf, Yarn, LongRope, Llama3,
-                             Proportional, Explicit, PerHead>;
+                             Proportional, Explicit, PerHead, Axial, Mixed>;
 
 }  // namespace fastrope

@@ -39,11 +39,8 @@ struct LongRope {
  private:
   static std::optional<Error> check_list(const char* name, const std::vector<double>& factors,
                                          const Spec& spec) {
-    const auto count = static_cast<Index>(factors.size());
-    if (count != spec.rotary_dim / 2) {
-      return detail::bad_parameter("LongRope", {name, count},
-                                   detail::text(spec.rotary_dim / 2) + " long, one per pair");
-    }
+    if (auto error = detail::check_one_per_pair("LongRope", name, factors.size(), spec))
+      return error;
     for (const double value : factors) {
       if (auto error = detail::check_positive("LongRope", {{name, value}})) return error;
     }

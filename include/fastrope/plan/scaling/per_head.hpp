@@ -14,11 +14,8 @@ struct PerHead {
   Result<Frequencies> frequencies(const Spec& spec) const {
     Frequencies result{{}, magnitude, static_cast<Index>(sets.size())};
     for (const std::vector<double>& set : sets) {
-      const auto count = static_cast<Index>(set.size());
-      if (count != spec.rotary_dim / 2) {
-        return detail::bad_parameter("PerHead", {"each set", count},
-                                     detail::text(spec.rotary_dim / 2) + " long, one per pair");
-      }
+      if (auto error = detail::check_one_per_pair("PerHead", "each set", set.size(), spec))
+        return *error;
       result.values.insert(result.values.end(), set.begin(), set.end());
     }
     return result;

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "fastrope/plan/frequencies.hpp"
+
+namespace fastrope {
+
+/// Mixed frequencies, as learned by RoPE-ViT: every pair's angle is a sum over all the axes.
+struct Mixed {
+  Index axes = 2;
+  std::vector<double>
+      values{};  ///< Radians per unit of each coordinate: `[head_sets][axes][pairs]`.
+  Index head_sets = 1;
+
+  Result<Frequencies> frequencies(const Spec& /*spec*/) const {
+    return Frequencies{values, 1, head_sets, axes};
+  }
+};
+
+}  // namespace fastrope
