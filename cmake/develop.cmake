@@ -17,7 +17,10 @@ endif()
 option(FASTROPE_WERROR "Treat warnings as errors" OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${FASTROPE_WERROR})
 
-# The generated header, under the same include path as the real one.
+# The generated header, with stand-ins for the other public headers, under the usual paths.
+file(CONFIGURE OUTPUT single/fastrope/gguf.hpp CONTENT "#include <fastrope/fastrope.hpp>\n")
+file(CONFIGURE OUTPUT single/fastrope/hf_config.hpp
+     CONTENT "#define FASTROPE_WITH_JSON\n#include <fastrope/fastrope.hpp>\n")
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
 set(single_header ${PROJECT_BINARY_DIR}/single/fastrope/fastrope.hpp)
 add_custom_command(

@@ -29,18 +29,27 @@ set(unit_sources
     ops/part_test.cpp
     ops/positions_test.cpp
     ops/properties_test.cpp
-    ops/refusals_test.cpp)
+    ops/refusals_test.cpp
+    model/gguf_test.cpp
+    model/hf_config_test.cpp
+    model/permute_test.cpp)
 
 # These also run under the sanitizers and on other processors.
 fastrope_test(unit_test fastrope::fastrope library ${unit_sources})
 fastrope_test(conformance_test fastrope::fastrope library conformance/angles_test.cpp
-              conformance/models_test.cpp)
+              conformance/gguf_test.cpp conformance/model_types_test.cpp conformance/models_test.cpp)
+if(ggml_FOUND)
+  target_link_libraries(conformance_test PRIVATE ggml::ggml)
+  target_compile_definitions(conformance_test PRIVATE FASTROPE_HAS_GGML)
+endif()
 add_custom_target(library_tests DEPENDS unit_test conformance_test)
 
 fastrope_test(single_header_test fastrope_single native ${unit_sources} core/result_test.cpp)
 fastrope_test(allocation_test fastrope::fastrope native ops/allocation_test.cpp)
 
 if(NOT MSVC)
+  set_source_files_properties(model/hf_config_test.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
+
   # A header inherits its user's flags.
   fastrope_test(fast_math_test fastrope::fastrope native kernels/angles_test.cpp
                 plan/plan_test.cpp ops/refusals_test.cpp)

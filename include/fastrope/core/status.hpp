@@ -13,6 +13,8 @@ enum class Code {
   bad_positions,  ///< The number, order or values of the positions.
   bad_part,       ///< A `Part` that is not one of its count.
   overlap,        ///< Memory that the call would write twice, or write and still need to read.
+  bad_model,      ///< A model's file is malformed, ambiguous or not understood.
+  no_rope,        ///< The layer or model that was asked for does not rotate.
   unsupported,    ///< An instruction set that this processor or build lacks.
 };
 

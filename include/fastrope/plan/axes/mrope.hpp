@@ -14,6 +14,38 @@ enum class Sections {
   interleaved,     ///< THWTHT: Qwen3-VL. Pairs that are left over go to the first axis.
 };
 
+namespace detail {
+
+/// The axis of each pair.
+inline Result<std::vector<Index>> deal_sections(const std::vector<Index>& sizes, Sections order,
+                                                Index pairs) {
+  if (order != Sections::contiguous && order != Sections::interleaved) {
+    return Error(Code::bad_scaling, "MRope: choose Sections::contiguous or Sections::interleaved");
+  }
+  const auto axes = static_cast<Index>(sizes.size());
+  if (auto error = check_axes("MRope", axes)) return *error;
+  std::vector<Index> axis_of_pair;
+  Index axis = 0;
+  for (const Index size : sizes) {
+    if (size < 0 || size > pairs)
+      return bad_parameter("MRope", {"each section", size}, "from 0 to " + text(pairs) + " pairs");
+    axis_of_pair.insert(axis_of_pair.end(), static_cast<std::size_t>(size), axis++);
+  }
+  if (const auto sum = static_cast<Index>(axis_of_pair.size()); sum != pairs) {
+    return bad_parameter("MRope", {"the sum of the sections", sum},
+                         text(pairs) + ", the number of pairs");
+  }
+  if (order == Sections::interleaved) {
+    for (std::size_t i = 0; i < axis_of_pair.size(); ++i) {
+      const bool has_room = static_cast<Index>(i) / axes < sizes[i % sizes.size()];
+      axis_of_pair[i] = has_room ? static_cast<Index>(i) % axes : 0;
+    }
+  }
+  return axis_of_pair;
+}
+
+}  // namespace detail
+
 /// Multimodal RoPE: each axis turns a section of the pairs, and the frequencies run on across the
 /// sections. Equal coordinates give plain RoPE.
 template <class Policy = Unscaled>
@@ -23,34 +55,11 @@ struct MRope {
   Policy policy{};
 
   Result<Frequencies> frequencies(const Spec& spec, Index seq_len) const {
-    if (order != Sections::contiguous && order != Sections::interleaved) {
-      return Error(Code::bad_scaling,
-                   "MRope: choose Sections::contiguous or Sections::interleaved");
-    }
-    const Index pairs = spec.rotary_dim / 2;
-    const auto axes = static_cast<Index>(sizes.size());
-    if (auto error = detail::check_axes("MRope", axes)) return *error;
-    std::vector<Index> axis_of_pair;
-    for (Index axis = 0; axis < axes; ++axis) {
-      if (size(axis) < 0 || size(axis) > pairs) {
-        return detail::bad_parameter("MRope", {"each section", size(axis)},
-                                     "from 0 to " + detail::text(pairs) + " pairs");
-      }
-      axis_of_pair.insert(axis_of_pair.end(), static_cast<std::size_t>(size(axis)), axis);
-    }
-    if (const auto sum = static_cast<Index>(axis_of_pair.size()); sum != pairs) {
-      return detail::bad_parameter("MRope", {"the sum of the sections", sum},
-                                   detail::text(pairs) + ", the number of pairs");
-    }
-    if (order == Sections::interleaved) {
-      for (Index i = 0; i < pairs; ++i)
-        axis_of_pair[static_cast<std::size_t>(i)] = i < axes * size(i % axes) ? i % axes : 0;
-    }
-    return OnAxes<Policy>{axes, axis_of_pair, policy}.frequencies(spec, seq_len);
+    const auto axis_of_pair = detail::deal_sections(sizes, order, spec.rotary_dim / 2);
+    if (!axis_of_pair) return axis_of_pair.error();
+    return OnAxes<Policy>{static_cast<Index>(sizes.size()), *axis_of_pair, policy}.frequencies(
+        spec, seq_len);
   }
-
- private:
-  Index size(Index axis) const { return sizes[static_cast<std::size_t>(axis)]; }
 };
 
 MRope(std::vector<Index>, Sections)->MRope<>;

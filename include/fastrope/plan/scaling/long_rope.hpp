@@ -16,23 +16,27 @@ struct LongRope {
   Index trained_length = 0;
   std::vector<double> short_factors{};  ///< One per pair.
   std::vector<double> long_factors{};
-  std::optional<double> attention_factor{};  ///< The magnitude, if not derived from `factor`.
+  std::optional<double> attention_factor{};       ///< The magnitude, if not derived from `factor`.
+  std::optional<double> long_attention_factor{};  ///< Replaces it with the long list (PhiMoE).
 
   Result<Frequencies> frequencies(const Spec& spec, Index seq_len) const {
-    if (auto error = detail::check_positive("LongRope",
-                                            {{"factor", factor},
-                                             {"trained_length", trained_length},
-                                             {"attention_factor", attention_factor.value_or(1)}}))
+    if (auto error = detail::check_positive(
+            "LongRope", {{"factor", factor},
+                         {"trained_length", trained_length},
+                         {"attention_factor", attention_factor.value_or(1)},
+                         {"long_attention_factor", long_attention_factor.value_or(1)}}))
       return *error;
     if (auto error = check_list("short_factors", short_factors, spec)) return *error;
     if (auto error = check_list("long_factors", long_factors, spec)) return *error;
     if (auto error = detail::check_seq_len("LongRope", seq_len)) return *error;
 
-    const std::vector<double>& divisors = seq_len > trained_length ? long_factors : short_factors;
+    const bool is_long = seq_len > trained_length;
+    const std::vector<double>& divisors = is_long ? long_factors : short_factors;
     Frequencies result = base_frequencies(spec);
     for (std::size_t i = 0; i < divisors.size(); ++i) result.values[i] /= divisors[i];
     const double stretch = std::log(factor) / std::log(static_cast<double>(trained_length));
     result.magnitude = attention_factor.value_or(factor > 1 ? std::sqrt(1 + stretch) : 1);
+    if (is_long && long_attention_factor) result.magnitude = *long_attention_factor;
     return result;
   }
 

@@ -7,6 +7,35 @@
 #include "fastrope/plan/frequencies.hpp"
 
 namespace fastrope {
+namespace detail {
+
+/// The pairs over which YaRN goes from keeping frequencies to dividing them.
+struct Ramp {
+  double first;
+  double last;
+
+  /// From 0 at `first` to 1 at `last`.
+  double share(Index pair) const {
+    const double width = last > first ? last - first : 0.001;
+    return std::fmin(std::fmax((static_cast<double>(pair) - first) / width, 0.0), 1.0);
+  }
+};
+
+inline Ramp yarn_ramp(const Spec& spec, Index trained_length, double beta_fast, double beta_slow,
+                      bool truncate) {
+  const auto width = static_cast<double>(spec.rotary_dim);
+  const auto pair_that_makes = [&](double turns) {
+    return width * std::log(static_cast<double>(trained_length) / (turns * two_pi)) /
+           (2 * std::log(spec.base));
+  };
+  const double first = pair_that_makes(beta_fast);
+  const double last = pair_that_makes(beta_slow);
+  // The cap counts channels rather than pairs in the released code, and so in every model.
+  return {std::fmax(truncate ? std::floor(first) : first, 0.0),
+          std::fmin(truncate ? std::ceil(last) : last, width - 1)};
+}
+
+}  // namespace detail
 
 /// YaRN: keeps the fast pairs, divides the slow ones by `factor`, blends those in between, and
 /// scales the result. The parameters are those of transformers.
@@ -26,26 +55,18 @@ struct Yarn {
 
   Result<Frequencies> frequencies(const Spec& spec) const {
     if (auto error = check()) return *error;
-    double first = pair_that_turns(beta_fast, spec);
-    double last = pair_that_turns(beta_slow, spec);
-    if (truncate) {
-      first = std::floor(first);
-      last = std::ceil(last);
-    }
-    first = std::fmax(first, 0.0);
-    last =
-        std::fmin(last, static_cast<double>(spec.rotary_dim - 1));  // Not pairs - 1: as released.
-    if (last < first) {
+    const detail::Ramp ramp =
+        detail::yarn_ramp(spec, trained_length, beta_fast, beta_slow, truncate);
+    if (ramp.last < ramp.first) {
       return Error(Code::bad_scaling, "Yarn: the blend would run backwards, from pair " +
-                                          detail::text(first) + " to " + detail::text(last) +
+                                          detail::text(ramp.first) + " to " +
+                                          detail::text(ramp.last) +
                                           "; check beta_fast, beta_slow and trained_length");
     }
-    const double width = last > first ? last - first : 0.001;
 
     Frequencies result = base_frequencies(spec);
     for (std::size_t i = 0; i < result.values.size(); ++i) {
-      result.values[i] =
-          detail::blend(result.values[i], factor, (static_cast<double>(i) - first) / width);
+      result.values[i] = detail::blend(result.values[i], factor, ramp.share(static_cast<Index>(i)));
     }
     result.magnitude = attention_factor.value_or(
         mscale != 0 && mscale_all_dim != 0 ? gain(mscale) / gain(mscale_all_dim) : gain(1));
@@ -66,13 +87,6 @@ struct Yarn {
   }
 
   double gain(double weight) const { return factor > 1 ? 1 + 0.1 * weight * std::log(factor) : 1; }
-
-  /// The fractional index of the pair that makes this many turns in `trained_length`.
-  double pair_that_turns(double turns, const Spec& spec) const {
-    const double inverse_frequency = static_cast<double>(trained_length) / (turns * detail::two_pi);
-    return static_cast<double>(spec.rotary_dim) * std::log(inverse_frequency) /
-           (2 * std::log(spec.base));
-  }
 };
 
 }  // namespace fastrope

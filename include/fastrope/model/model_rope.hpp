@@ -1,0 +1,127 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "fastrope/model/layer_rope.hpp"
+
+namespace fastrope {
+
+constexpr Index max_layers = 4096;
+
+namespace detail {
+constexpr std::string_view full_attention = "full_attention";
+constexpr std::string_view sliding_attention = "sliding_attention";
+}  // namespace detail
+
+struct Layer {
+  std::string type;  ///< "full_attention", "sliding_attention", "linear_attention", ...
+  bool rotates;
+};
+
+/// A whole model's RoPE: settings for each type of layer, and the type of each layer.
+class ModelRope {
+ public:
+  /// A type without settings does not rotate.
+  using Types = std::map<std::string, std::optional<LayerRope>, std::less<>>;
+
+  ModelRope(Types types, std::vector<Layer> layers)
+      : types_(std::move(types)), layers_(std::move(layers)) {}
+
+  /// Empty if the file does not say how many layers there are, or of which types.
+  const std::vector<Layer>& layers() const noexcept { return layers_; }
+
+  /// The types of the layers that rotate; if those are not known, all that the file describes.
+  std::vector<std::string> rotating_types() const {
+    std::vector<std::string> names;
+    for (const auto& type : types_) {
+      const auto uses_it = [&](const Layer& layer) {
+        return layer.rotates && layer.type == type.first;
+      };
+      if (type.second && (layers_.empty() || std::any_of(layers_.begin(), layers_.end(), uses_it)))
+        names.push_back(type.first);
+    }
+    return names;
+  }
+
+  /// @param layer_type  Empty for any, if all layers that rotate do so alike.
+  Result<LayerRope> settings(std::string_view layer_type = {}) const {
+    if (layer_type.empty()) return common_settings();
+    const auto found = types_.find(layer_type);
+    if (found == types_.end()) {
+      return Error(Code::bad_model, "the model has no layer type \"" + std::string(layer_type) +
+                                        "\"; those that rotate are " + rotating_names());
+    }
+    if (!found->second)
+      return Error(Code::no_rope, "the model's " + found->first + " layers have no RoPE");
+    return *found->second;
+  }
+
+  /// @param seq_len  The highest position plus one; for GGUF, the context of one sequence. Only
+  ///                 dynamic NTK and LongRoPE need it.
+  Result<Plan> plan(std::string_view layer_type = {}, Index seq_len = 0) const {
+    const Result<LayerRope> found = settings(layer_type);
+    return found ? found->plan(seq_len) : found.error();
+  }
+
+  /// The plan of one layer, counted from 0. Fails with `Code::no_rope` if it does not rotate.
+  Result<Plan> layer_plan(Index index, Index seq_len = 0) const {
+    if (layers_.empty()) {
+      return Error(
+          Code::bad_model,
+          "the file does not give the number of layers, or their types: ask by layer type");
+    }
+    if (index < 0 || static_cast<std::size_t>(index) >= layers_.size()) {
+      return Error(Code::bad_model, "there is no layer " + detail::text(index) + " among " +
+                                        std::to_string(layers_.size()));
+    }
+    const Layer& layer = layers_[static_cast<std::size_t>(index)];
+    if (!layer.rotates)
+      return Error(Code::no_rope, "layer " + detail::text(index) + " has no RoPE");
+    return plan(layer.type, seq_len);
+  }
+
+ private:
+  Result<LayerRope> common_settings() const {
+    const std::vector<std::string> names = rotating_types();
+    if (names.empty()) return Error(Code::no_rope, "no layer of this model has RoPE");
+    const LayerRope& first = *types_.find(names.front())->second;
+    for (auto name = names.begin() + 1; name != names.end(); ++name) {
+      if (!alike(first, *types_.find(*name)->second)) {
+        return Error(Code::bad_model,
+                     "the model's layer types differ in RoPE; name one of " + rotating_names());
+      }
+    }
+    return first;
+  }
+
+  /// Compares at the shortest length and at one that any length-dependent scaling reacts to.
+  static bool alike(const LayerRope& a, const LayerRope& b) {
+    const auto same_plan = [&](Index seq_len) {
+      const Result<Plan> x = a.plan(seq_len);
+      const Result<Plan> y = b.plan(seq_len);
+      return x && y && *x == *y;
+    };
+    return a.softmax_multiplier == b.softmax_multiplier &&
+           a.query_scale.at(INT64_MAX) == b.query_scale.at(INT64_MAX) && same_plan(1) &&
+           same_plan(detail::smaller(a.max_seq_len, Index{1} << 40));
+  }
+
+  std::string rotating_names() const {
+    std::string list;
+    for (const std::string& name : rotating_types()) list += (list.empty() ? "" : ", ") + name;
+    return list.empty() ? "none" : list;
+  }
+
+  Types types_;
+  std::vector<Layer> layers_;
+};
+
+}  // namespace fastrope
