@@ -1,4 +1,4 @@
-add_executable(fastrope-bench main.cpp workload.cpp summary.cpp fastrope.cpp baselines.cpp)
+add_executable(fastrope-bench main.cpp check.cpp workload.cpp summary.cpp fastrope.cpp baselines.cpp)
 target_link_libraries(fastrope-bench PRIVATE fastrope::fastrope benchmark::benchmark)
 
 # The baselines get the compiler's best. fastrope itself is timed with no such flag.
@@ -22,3 +22,6 @@ if(onnxruntime_FOUND)
   get_target_property(folder onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
   target_include_directories(fastrope-bench SYSTEM PRIVATE ${folder}/core/session)
 endif()
+
+add_executable(fastrope-drift drift.cpp)
+target_link_libraries(fastrope-drift PRIVATE fastrope::fastrope)

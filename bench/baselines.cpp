@@ -1,7 +1,9 @@
 // What an engine's author would write, and the least that any RoPE must do. Built at
 // -O3 -march=native.
 
+#include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <type_traits>
 
@@ -11,8 +13,10 @@ namespace bench {
 namespace {
 
 /// Reads and writes every byte once.
-Run prepare_floor(const Workload& /*workload*/, Array& data, int /*repeats*/) {
-  return [words = data.data<std::uint32_t>(), count = data.bytes() / 4] {
+Run prepare_floor(const Workload& workload, Data& data, int /*repeats*/) {
+  if (workload.call == Call::into)
+    return [&data] { std::memcpy(data.output.data(), data.rows.data(), data.rows.bytes()); };
+  return [words = data.rows.data<std::uint32_t>(), count = data.rows.bytes() / 4] {
     std::uint32_t* const first = words;
     const std::size_t end = count;
 #pragma GCC unroll 4
@@ -57,7 +61,25 @@ void rotate_with_table(Workload workload, T* x, const Real* cos, const Real* sin
   }
 }
 
-Run prepare_table_loop(const Workload& workload, Array& data, int /*repeats*/) {
+/// With float angles, which is the faster and less exact way.
+Run prepare_libm_loop(const Workload& workload, Data& data) {
+  const std::vector<double> exact =
+      fr::base_frequencies({workload.head_dim, Workload::base, {}, workload.head_dim}).values;
+  return [frequencies = std::vector<float>(exact.begin(), exact.end()),
+          table = data.rows.data<float>(), tokens = workload.tokens] {
+    float* row = table;
+    for (Index token = 0; token < tokens; ++token, row += 2 * frequencies.size()) {
+      for (std::size_t i = 0; i < frequencies.size(); ++i) {
+        const float angle = static_cast<float>(Workload::first_position + token) * frequencies[i];
+        row[i] = std::cos(angle);
+        row[frequencies.size() + i] = std::sin(angle);
+      }
+    }
+  };
+}
+
+Run prepare_loop(const Workload& workload, Data& data, int /*repeats*/) {
+  if (workload.call == Call::fill) return prepare_libm_loop(workload, data);
   const auto tables = std::make_shared<Tables>(
       make_tables(workload, workload.type == Type::f64 ? Type::f64 : Type::f32));
   return with_type(workload.type, [&](auto element) -> Run {
@@ -65,14 +87,22 @@ Run prepare_table_loop(const Workload& workload, Array& data, int /*repeats*/) {
     using Real = fr::detail::Arithmetic<T>;
     const auto rotate = workload.pairing == fr::Pairing::half ? rotate_with_table<true, T, Real>
                                                               : rotate_with_table<false, T, Real>;
-    return [=, x = data.data<T>()] {
+    return [=, x = data.rows.data<T>()] {
       rotate(workload, x, tables->cos.data<Real>(), tables->sin.data<Real>());
     };
   });
 }
 
-const bool entered = enter({"floor", Role::floor, 1, always, prepare_floor}) &&
-                     enter({"table-loop", Role::baseline, 1, always, prepare_table_loop});
+bool has_floor(const Workload& workload) {
+  return workload.rotates() && workload.output == workload.type && workload.call != Call::fused;
+}
+
+bool has_loop(const Workload& workload) {
+  return workload.call == Call::fill || (is_plain(workload) && workload.call != Call::into);
+}
+
+const bool entered = enter({"floor", Role::floor, 1, has_floor, prepare_floor}) &&
+                     enter({"loop", Role::baseline, 1, has_loop, prepare_loop});
 
 }  // namespace
 }  // namespace bench

@@ -8,7 +8,7 @@
 
 namespace bench {
 
-/// Applies the workload, `repeats` times over, to the array it was prepared with.
+/// Applies the workload, `repeats` times over, to the data it was prepared with.
 using Run = std::function<void()>;
 
 enum class Role { ours, floor, baseline, peer };
@@ -19,7 +19,7 @@ struct Contender {
   /// Runtimes chain this many nodes in a timed run, to leave their cost per call out.
   int repeats;
   std::function<bool(const Workload&)> supports;
-  std::function<Run(const Workload&, Array& data, int repeats)> prepare;
+  std::function<Run(const Workload&, Data& data, int repeats)> prepare;
 };
 
 /// Each contender's file adds to this list at start-up, so a peer is present if it was linked.
@@ -34,6 +34,13 @@ inline bool enter(Contender contender) {
 }
 
 inline bool always(const Workload& /*workload*/) { return true; }
+
+/// Whether the job is a forward rotation that a table of cos and sin can do, into the same type.
+inline bool is_plain(const Workload& workload) {
+  return workload.rotates() && !workload.turns_back() && workload.output == workload.type &&
+         workload.call != Call::fused && workload.call != Call::mrope &&
+         workload.call != Call::mixed;
+}
 
 inline bool is_f32_or_f16(const Workload& workload) {
   return workload.type == Type::f32 || workload.type == Type::f16;

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <numeric>
 #include <stdexcept>
 #include <vector>
 
@@ -12,28 +11,17 @@
 namespace bench {
 namespace {
 
+ggml_type type_of(Type type) {
+  if (type == Type::q8_0) return GGML_TYPE_Q8_0;
+  if (type == Type::bf16) return GGML_TYPE_BF16;
+  return type == Type::f16 ? GGML_TYPE_F16 : GGML_TYPE_F32;
+}
+
 /// A graph over the caller's arrays, planned once, on one thread that is never restarted.
 class Graph {
  public:
-  Graph(const Workload& workload, Array& data, int repeats)
-      : positions_(static_cast<std::size_t>(workload.tokens)) {
-    std::iota(positions_.begin(), positions_.end(), Workload::first_position);
-    ggml_context* const context = context_.get();
-    ggml_tensor* positions = ggml_new_tensor_1d(context, GGML_TYPE_I32, workload.tokens);
-    positions->data = positions_.data();
-    ggml_tensor* x =
-        ggml_new_tensor_3d(context, workload.type == Type::f16 ? GGML_TYPE_F16 : GGML_TYPE_F32,
-                           workload.head_dim, workload.heads(), workload.tokens);
-    x->data = data.data();
-
-    const int mode =
-        workload.pairing == fr::Pairing::half ? GGML_ROPE_TYPE_NEOX : GGML_ROPE_TYPE_NORMAL;
-    for (int i = 0; i < repeats; ++i) {
-      x = ggml_rope_ext_inplace(context, x, positions, nullptr, static_cast<int>(workload.head_dim),
-                                mode, 0, Workload::base, 1, 0, 1, 32, 1);
-    }
-    ggml_build_forward_expand(graph_, x);
-
+  Graph(const Workload& workload, Data& data, int repeats) : workload_(workload), data_(data) {
+    for (int i = 0; i < repeats; ++i) ggml_build_forward_expand(graph_, application());
     ggml_threadpool_params one_thread = ggml_threadpool_params_default(1);
     threads_.reset(ggml_threadpool_new(&one_thread));
     plan_ = ggml_graph_plan(graph_, 1, threads_.get());
@@ -47,21 +35,82 @@ class Graph {
   }
 
  private:
+  static ggml_tensor* at(void* memory, ggml_tensor* tensor) {
+    tensor->data = memory;
+    return tensor;
+  }
+
+  /// Its result is left for the caller to place.
+  ggml_tensor* rope(ggml_tensor* x) {
+    const int width = static_cast<int>(workload_.head_dim);
+    const bool has_axes = workload_.call == Call::mrope;
+    ggml_tensor* positions =
+        at(data_.positions.data(),
+           ggml_new_tensor_1d(context(), GGML_TYPE_I32, workload_.tokens * (has_axes ? 4 : 1)));
+    int sections[] = {width / 2 - width / 6 * 2, width / 6, width / 6, 0};
+    if (has_axes)
+      return ggml_rope_multi(context(), x, positions, nullptr, width, sections,
+                             GGML_ROPE_TYPE_IMROPE, 0, Workload::base, 1, 0, 1, 32, 1);
+    const int mode =
+        workload_.pairing == fr::Pairing::half ? GGML_ROPE_TYPE_NEOX : GGML_ROPE_TYPE_NORMAL;
+    return (workload_.turns_back() ? ggml_rope_ext_back : ggml_rope_ext)(
+        context(), x, positions, nullptr, width, mode, 0, Workload::base, 1, 0, 1, 32, 1);
+  }
+
+  ggml_tensor* application() {
+    const auto heads = [&](Type type, Index count, Array& array) {
+      return at(array.data(), ggml_new_tensor_3d(context(), type_of(type), workload_.head_dim,
+                                                 count, workload_.tokens));
+    };
+    void* const rows = data_.rows.data();
+    ggml_tensor* x = heads(workload_.type, workload_.heads(), data_.rows);
+    if (workload_.call == Call::into && workload_.output == workload_.type)
+      return at(data_.output.data(), rope(x));
+    if (workload_.call == Call::into)
+      return ggml_cpy(context(), at(rows, rope(x)),
+                      heads(workload_.output, workload_.heads(), data_.output));
+    if (workload_.call != Call::fused) return at(rows, rope(x));
+
+    // All in place, and Q and K in one node each, which llama.cpp's own graphs do not achieve.
+    ggml_tensor* weights =
+        at(data_.weights.data(), ggml_new_tensor_1d(context(), GGML_TYPE_F32, workload_.head_dim));
+    x = at(rows, ggml_rms_norm(context(), x, Workload::epsilon));
+    x = at(rows, rope(at(rows, ggml_mul(context(), x, weights))));
+    const Index key_row = workload_.k_heads * workload_.head_dim;
+    ggml_tensor* keys = ggml_view_2d(context(), x, key_row, workload_.tokens, x->nb[2],
+                                     static_cast<std::size_t>(workload_.q_heads) * x->nb[1]);
+    ggml_tensor* cache =
+        at(data_.output.data(),
+           ggml_new_tensor_2d(context(), type_of(workload_.output), key_row, workload_.tokens));
+    return ggml_set_rows(
+        context(), cache, keys,
+        at(data_.slots.data(), ggml_new_tensor_1d(context(), GGML_TYPE_I64, workload_.tokens)));
+  }
+
+  ggml_context* context() { return context_.get(); }
+
+  Workload workload_;
+  Data& data_;
   std::unique_ptr<ggml_context, decltype(&ggml_free)> context_{
       ggml_init({1 << 20, nullptr, /*no_alloc=*/true}), ggml_free};
   std::unique_ptr<ggml_threadpool, decltype(&ggml_threadpool_free)> threads_{nullptr,
                                                                              ggml_threadpool_free};
   ggml_cgraph* graph_ = ggml_new_graph(context_.get());
   ggml_cplan plan_{};
-  std::vector<std::int32_t> positions_;
   std::vector<std::uint8_t> work_;
 };
 
-Run prepare(const Workload& workload, Array& data, int repeats) {
+bool supports(const Workload& workload) {
+  if (workload.call == Call::fused)
+    return workload.type == Type::f32 && workload.output != Type::fp8;
+  return is_f32_or_f16(workload) && workload.rotates() && workload.call != Call::mixed;
+}
+
+Run prepare(const Workload& workload, Data& data, int repeats) {
   return [graph = std::make_shared<Graph>(workload, data, repeats)] { graph->compute(); };
 }
 
-const bool entered = enter({"ggml", Role::peer, 16, is_f32_or_f16, prepare});
+const bool entered = enter({"ggml", Role::peer, 16, supports, prepare});
 
 }  // namespace
 }  // namespace bench

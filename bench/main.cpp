@@ -1,14 +1,13 @@
 // Times fastrope beside the memory floor, a plain table loop and every peer that is installed.
-// Takes Google Benchmark's flags; names are type/pairing/tokens x heads x head_dim/contender.
+// Takes Google Benchmark's flags; names are call/type/pairing/tokens x heads x head_dim/contender.
 
 #include <benchmark/benchmark.h>
 
-#include <cmath>
 #include <cstdio>
 #include <exception>
 #include <set>
-#include <stdexcept>
 
+#include "check.hpp"
 #include "contender.hpp"
 #include "summary.hpp"
 
@@ -16,47 +15,43 @@ namespace bench {
 namespace {
 
 std::vector<Workload> workloads() {
+  constexpr fr::Pairing half = fr::Pairing::half;
   std::vector<Workload> all;
   for (const Type type : {Type::f32, Type::f16, Type::bf16, Type::f64}) {
-    for (const fr::Pairing pairing : {fr::Pairing::half, fr::Pairing::interleaved}) {
-      for (const Index tokens : {1, 16, 512, 4096}) all.push_back({type, pairing, tokens});
+    for (const fr::Pairing pairing : {half, fr::Pairing::interleaved}) {
+      for (const Index tokens : {1, 16, 512, 4096})
+        all.push_back({Call::rotate, type, pairing, tokens});
     }
   }
+  const auto add = [&](Workload workload) {
+    for (const Index tokens : {1, 512}) {
+      workload.tokens = tokens;
+      all.push_back(workload);
+    }
+  };
+  for (const Type cache : {Type::f16, Type::bf16, Type::q8_0, Type::fp8})
+    add({Call::fused, Type::f32, half, 0, cache});
+  add({Call::fused, Type::f32, fr::Pairing::interleaved, 0, Type::f16});
+  add({Call::fused, Type::bf16});
+  add({Call::into, Type::f32, half, 0, Type::f16});
+  for (const Call call : {Call::into, Call::shift, Call::replan, Call::unrotate, Call::backward,
+                          Call::prepared, Call::table, Call::one_head, Call::mrope, Call::mixed,
+                          Call::ggml, Call::onnx, Call::vllm, Call::fill})
+    add({call});
+  add({Call::table, Type::f16});
+  for (const Call call : {Call::shift, Call::prepared, Call::mrope})
+    add({call, Type::f16, half, 0, Type::f16, 0, 1});
+  all.push_back({Call::plan});
   return all;
-}
-
-/// Compares one application with the formula in double. The tolerance admits 16-bit rounding
-/// and the peers' float angles, but no wrong pairing, base or position.
-void check_output(const Workload& workload, const Contender& contender) {
-  Array input = make_input(workload);
-  Array output = input;
-  contender.prepare(workload, output, 1)();
-
-  Tables tables = make_tables(workload, Type::f64);
-  const bool half = workload.pairing == fr::Pairing::half;
-  const double tolerance = size_of(workload.type) == 2 ? 1e-2 : 2e-3;
-  for (Index head = 0; head < workload.tokens * workload.heads(); ++head) {
-    for (Index pair = 0; pair < workload.pairs(); ++pair) {
-      const Index angle =
-          (Workload::first_position + head / workload.heads()) * workload.pairs() + pair;
-      const Index u = head * workload.head_dim + (half ? pair : 2 * pair);
-      const Index v = u + (half ? workload.pairs() : 1);
-      const double cos = tables.cos.get(angle);
-      const double sin = tables.sin.get(angle);
-      const double error = std::hypot(input.get(u) * cos - input.get(v) * sin - output.get(u),
-                                      input.get(u) * sin + input.get(v) * cos - output.get(v));
-      if (!(error <= tolerance))
-        throw std::runtime_error(benchmark_name(workload, contender) + " gives a wrong result");
-    }
-  }
 }
 
 void time_contender(benchmark::State& state, const Workload& workload, const Contender& contender) {
   static std::set<std::string> checked;
-  if (contender.role != Role::floor && checked.insert(benchmark_name(workload, contender)).second) {
+  if (contender.role != Role::floor && workload.rotates() &&
+      checked.insert(benchmark_name(workload, contender)).second) {
     check_output(workload, contender);
   }
-  Array data = make_input(workload);
+  Data data(workload);
   const Run run = contender.prepare(workload, data, contender.repeats);
   run();
   for ([[maybe_unused]] const auto iteration : state) {

@@ -44,18 +44,19 @@ Ort::Node rotary_node(const Workload& workload, const std::string& input,
 /// A chain of com.microsoft.RotaryEmbedding nodes with ready tables, on one thread.
 class Chain {
  public:
-  Chain(const Workload& workload, Array& data, int repeats)
+  Chain(const Workload& workload, Data& data, int repeats)
       : tables_(make_tables(workload, workload.type)) {
     const auto type = workload.type == Type::f16 ? ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16
                                                  : ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT;
     const Shape rows{1, workload.tokens, workload.heads() * workload.head_dim};
     const Shape table{tables_.cos.size() / workload.pairs(), workload.pairs()};
     const std::vector<Tensor> inputs{
-        {"x0", type, rows, data.data(), data.bytes()},
+        {"x0", type, rows, data.rows.data(), data.rows.bytes()},
         {"start", ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64, {1}, &start_, sizeof start_},
         {"cos", type, table, tables_.cos.data(), tables_.cos.bytes()},
         {"sin", type, table, tables_.sin.data(), tables_.sin.bytes()}};
-    const Tensor output{"x" + std::to_string(repeats), type, rows, data.data(), data.bytes()};
+    Array& result = workload.call == Call::into ? data.output : data.rows;
+    const Tensor output{"x" + std::to_string(repeats), type, rows, result.data(), result.bytes()};
 
     Ort::Graph graph;
     std::vector<Ort::ValueInfo> input_infos;
@@ -73,7 +74,7 @@ class Chain {
     model.AddGraph(graph);
 
     Ort::SessionOptions options;
-    options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1);
+    options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1).EnableCpuMemArena();
     session_ = Ort::Session(environment_, model, options);
     binding_ = Ort::IoBinding(session_);
     for (const Tensor& input : inputs) binding_.BindInput(input.name.c_str(), input.value());
@@ -91,11 +92,13 @@ class Chain {
   Ort::RunOptions run_options_;
 };
 
-Run prepare(const Workload& workload, Array& data, int repeats) {
+Run prepare(const Workload& workload, Data& data, int repeats) {
   return [chain = std::make_shared<Chain>(workload, data, repeats)] { chain->run(); };
 }
 
-const bool entered = enter({"onnxruntime", Role::peer, 16, is_f32_or_f16, prepare});
+bool supports(const Workload& workload) { return is_plain(workload) && is_f32_or_f16(workload); }
+
+const bool entered = enter({"onnxruntime", Role::peer, 16, supports, prepare});
 
 }  // namespace
 }  // namespace bench

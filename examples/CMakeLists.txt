@@ -1,2 +1,8 @@
 add_executable(fastrope-quickstart quickstart.cpp)
 target_link_libraries(fastrope-quickstart PRIVATE fastrope::fastrope)
+
+if(ggml_FOUND)
+  add_executable(fastrope-ggml-graph ggml_graph.cpp)
+  target_link_libraries(fastrope-ggml-graph PRIVATE fastrope::fastrope ggml::ggml)
+  add_test(NAME ggml_graph COMMAND fastrope-ggml-graph)
+endif()

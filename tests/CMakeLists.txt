@@ -24,12 +24,17 @@ set(unit_sources
     plan/scaling_test.cpp
     kernels/angles_test.cpp
     kernels/pipeline_test.cpp
+    kernels/quantised_test.cpp
+    ops/fused_test.cpp
     ops/layouts_test.cpp
     ops/overlap_test.cpp
     ops/part_test.cpp
     ops/positions_test.cpp
     ops/properties_test.cpp
     ops/refusals_test.cpp
+    ops/tables_test.cpp
+    ops/upkeep_test.cpp
+    compat/compat_test.cpp
     model/gguf_test.cpp
     model/hf_config_test.cpp
     model/permute_test.cpp)
@@ -37,10 +42,12 @@ set(unit_sources
 # These also run under the sanitizers and on other processors.
 fastrope_test(unit_test fastrope::fastrope library ${unit_sources})
 fastrope_test(conformance_test fastrope::fastrope library conformance/angles_test.cpp
-              conformance/gguf_test.cpp conformance/model_types_test.cpp conformance/models_test.cpp)
+              conformance/engines_test.cpp conformance/gguf_test.cpp
+              conformance/model_types_test.cpp conformance/models_test.cpp)
 if(ggml_FOUND)
   target_link_libraries(conformance_test PRIVATE ggml::ggml)
   target_compile_definitions(conformance_test PRIVATE FASTROPE_HAS_GGML)
+  fastrope_test(ggml_test "fastrope::fastrope;ggml::ggml" native compat/ggml_test.cpp)
 endif()
 add_custom_target(library_tests DEPENDS unit_test conformance_test)
 

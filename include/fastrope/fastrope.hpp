@@ -7,10 +7,16 @@
 //     auto k = fastrope::token_major(k_data, tokens, 8, 128);
 //     auto status = fastrope::rotate(*plan, fastrope::Positions::starting_at(n_past), q, k);
 
+#include "fastrope/compat/ggml.hpp"
+#include "fastrope/compat/onnx.hpp"
+#include "fastrope/compat/vllm.hpp"
 #include "fastrope/core/elements.hpp"
 #include "fastrope/core/heads.hpp"
 #include "fastrope/core/positions.hpp"
+#include "fastrope/ops/fill.hpp"
+#include "fastrope/ops/owned_table.hpp"
 #include "fastrope/ops/rotate.hpp"
+#include "fastrope/ops/rotate_head.hpp"
 #include "fastrope/plan/axes/grid_positions.hpp"
 #include "fastrope/plan/axes/mrope.hpp"
 #include "fastrope/plan/plan.hpp"

@@ -30,15 +30,15 @@ struct Docs : testing::Test {
   fr::Index n_past = 100;
   fr::Index seq_len = 5000;
   fr::Index n_ctx = 4096;
-fr::Index hidden_size = 64;
-fr::Index thread_index = 1;
+  fr::Index hidden_size = 64;
+  fr::Index thread_index = 1;
   fr::Index thread_count = 4;
   float* q_data = floats.data();
   float* k_data = q_data + (1 << 16);
   float* qkv_data = q_data;
   float* k_weights = q_data;
-const char* json_text = R"({"model_type": "llama"})";
-std::uint16_t* cache_data = halves.data();
+  const char* json_text = R"({"model_type": "llama"})";
+  std::uint16_t* cache_data = halves.data();
 
   fr::Spec spec{128, 500000.0, fr::Pairing::half};
   fr::Result<fr::Plan> plan = fr::make_plan(spec);

@@ -115,7 +115,7 @@ TEST(Gguf, RefusesWhatItWouldHaveToGuess) {
       {read("llama", {{"embedding_length", nullptr}}), "llama.embedding_length is missing"},
       {read("llama", {{"attention.head_count", 0}}), "head_count"},
       {read("llama", {{"attention.key_length", 65538}}), "65536"},
-      {read("llama", {{"rope.dimension_count", 66}}), "rotary_dim is 66"},
+      {read("llama", {{"rope.dimension_count", 66}}), "rotary_dim 66"},
       {read("llama", {{"rope.dimension_count", 1e10}}), "under 2^31"},
       {read("llama", {{"block_count", 1e9}}), "block_count"},
       {read("llama", {{"rope.freq_base", std::nan("")}}), "freq_base must be finite"},

@@ -52,6 +52,7 @@ TEST_P(Memory, ACallAllocatesNothing) {
   const Plan plan = plan_for({4100, 500000, Pairing::half, 4096});
   std::vector<float> q = random_elements(70 * 2 * 4100, 1);
   std::vector<f16> cache(q.size());
+  std::vector<float> angles(70 * 4096);
   const Values fractions = random_elements<double>(70, 2);
   const auto view = token_major(q.data(), 70, 2, 4100);
 
@@ -59,9 +60,14 @@ TEST_P(Memory, ACallAllocatesNothing) {
   const Status in_place = rotate(plan, Positions::starting_at(INT64_MAX / 2), view);
   const Status converted = rotate(Part{1, 3}, plan, Positions::list(fractions.data(), 70),
                                   operand(view).into(head_major(cache.data(), 2, 70, 4100)));
+  const Status filled =
+      fill(prepared_table(plan, angles.data(), 70), plan, Positions::starting_at(5));
+  const Status fused =
+      rotate(prepared_table(plan, angles.data(), 70), Positions::in_order(),
+             operand(token_major(q.data(), 70, 2, 64)).unrotated().rms_norm(nullptr, 1e-6));
   const Status refusal = rotate(plan, Positions::starting_at(0), view, view);
   EXPECT_EQ(allocated_bytes, before);
-  EXPECT_TRUE(in_place.ok() && converted.ok() && !refusal.ok());
+  EXPECT_TRUE(in_place.ok() && converted.ok() && filled.ok() && fused.ok() && !refusal.ok());
 }
 
 }  // namespace

@@ -45,14 +45,14 @@ TEST(Plan, RefusesAnImpossibleGeometry) {
   const std::pair<Spec, const char*> cases[] = {
       {{}, "head_dim"},
       {{-4, 10000, half}, "head_dim"},
-      {{65538, 10000, half}, "head_dim must be from 2 to 65536, but is 65538"},
+      {{65538, 10000, half}, "head_dim must be from 2 to 65536 (head_dim 65538"},
       {{4, 10000, Pairing{}}, "pairing"},
       {{4, 10000, static_cast<Pairing>(3)}, "pairing"},
-      {{5, 10000, half}, "even, but is 5"},
+      {{5, 10000, half}, "even (head_dim 5, rotary_dim 5"},
       {{4, 10000, half, 0}, "positive"},
       {{4, 10000, half, -2}, "positive"},
-      {{4, 10000, half, 6}, "rotary_dim is 6"},
-      {{8, 10000, half, 6, 4}, "only 4 channels"},
+      {{4, 10000, half, 6}, "past the end of the head (head_dim 4, rotary_dim 6"},
+      {{8, 10000, half, 6, 4}, "past the end"},
       {{8, 10000, half, 2, -2}, "rotary_offset"},
       {{8, 10000, half, 2, INT64_MAX}, "rotary_offset"},
   };

@@ -76,6 +76,23 @@ FASTROPE_INLINE auto* reinterpret_elements(From* data) noexcept {
 using f16 = detail::Float16<detail::F16Format>;    ///< IEEE 754 binary16.
 using bf16 = detail::Float16<detail::Bf16Format>;  ///< The upper half of a float.
 
+/// OCP FP8 E4M3, as in vLLM's caches: no infinity, and 448 at most. Values round to nearest even
+/// and saturate. Only the kernels convert it.
+struct Fp8 {
+  std::uint8_t bits;
+};
+
+/// One block of ggml's q8_0: 32 channels, each `scale * values[i]`.
+struct Q8Block {
+  static constexpr int channels = 32;
+
+  f16 scale;
+  std::int8_t values[channels];
+};
+
+using fp8 = Fp8;
+using q8_0 = Q8Block;
+
 /// Passes an engine's own 16-bit type (`uint16_t`, `_Float16`, `c10::Half`, ...) to a view. The
 /// library touches elements only as bytes, so this does not break strict aliasing.
 template <class T>
@@ -89,13 +106,25 @@ FASTROPE_INLINE auto* as_bf16(T* data) noexcept {
   return detail::reinterpret_elements<bf16>(data);
 }
 
+/// As `as_f16`, for bytes of E4M3.
+template <class T>
+FASTROPE_INLINE auto* as_fp8(T* data) noexcept {
+  return detail::reinterpret_elements<fp8>(data);
+}
+
+/// As `as_f16`, for the 34-byte `block_q8_0`.
+template <class T>
+FASTROPE_INLINE auto* as_q8_0(T* data) noexcept {
+  return detail::reinterpret_elements<q8_0>(data);
+}
+
 namespace detail {
 
-/// What one element of a view holds: a channel, or the two channels of a complex number.
+/// What one element of a view holds: a channel, a quantised block, or a complex number's two.
 template <class T, class = void>
 struct Element {
   using Channel = std::remove_const_t<T>;
-  static constexpr Index channels = 1;
+  static constexpr Index channels = std::is_same_v<Channel, q8_0> ? q8_0::channels : 1;
 };
 
 // Recognised by shape, which spares every user the cost of including <complex>.
@@ -111,6 +140,9 @@ using Channel = typename Element<T>::Channel;
 template <class T>
 constexpr bool is_floating = std::is_same_v<T, float> || std::is_same_v<T, double> ||
                              std::is_same_v<T, f16> || std::is_same_v<T, bf16>;
+
+template <class T>
+constexpr bool is_channel = is_floating<T> || std::is_same_v<T, fp8> || std::is_same_v<T, q8_0>;
 
 /// The type that arithmetic on these channel types is done in.
 template <class... Channels>

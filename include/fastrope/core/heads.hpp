@@ -9,9 +9,9 @@ namespace fastrope {
 ///
 ///     data[batch * batch_stride + token * token_stride + head * head_stride + c]
 ///
-/// `T` is float, double, f16, bf16 or std::complex, and may be const where the view is only read.
-/// `head_dim` and the strides count elements of `T`, so a complex head has half as many as the
-/// plan has channels. Strides may be changed freely, but must not be negative.
+/// `T` is float, double, f16, bf16, fp8, q8_0 or std::complex, and may be const where the view is
+/// only read. `head_dim` and the strides count elements of `T`: a head of 128 channels is 64
+/// complex numbers or 4 blocks of q8_0. Strides may be changed freely, but must not be negative.
 template <class T>
 struct Heads {
   T* data;

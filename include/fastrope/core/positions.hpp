@@ -10,10 +10,11 @@ namespace fastrope {
 namespace detail {
 
 struct PositionSource {
-  enum class Kind { consecutive, batch_offsets, ragged, list };
+  // From `batch_offsets` on, they read arrays.
+  enum class Kind { consecutive, constant, in_order, batch_offsets, ragged, list };
 
   Kind kind;
-  Index first;        // consecutive
+  Index first;        // consecutive and constant
   NumberList values;  // A list's positions, or each sequence's offset.
   Index count;        // Of tokens in a list, or of sequences.
   NumberList starts;  // ragged
@@ -33,6 +34,18 @@ class Positions {
   static FASTROPE_INLINE Positions starting_at(Integer first) noexcept {
     static_assert(std::is_integral_v<Integer>, "give fractional positions as a list");
     return Positions({Kind::consecutive, static_cast<Index>(first), {}, 0, {}});
+  }
+
+  /// Every token is at `position`: the one distance of a `shift`.
+  template <class Integer>
+  static FASTROPE_INLINE Positions all(Integer position) noexcept {
+    static_assert(std::is_integral_v<Integer>, "give fractional positions as a list");
+    return Positions({Kind::constant, static_cast<Index>(position), {}, 0, {}});
+  }
+
+  /// The call's n-th token, counted across batch entries, is at `n`: its row of prepared angles.
+  static FASTROPE_INLINE Positions in_order() noexcept {
+    return Positions({Kind::in_order, 0, {}, 0, {}});
   }
 
   /// Token `t` of batch entry `b` is at `offsets[b] + t`.

@@ -11,6 +11,9 @@ enum class Code {
   bad_scaling,    ///< A policy's parameters, or the frequencies they lead to.
   bad_view,       ///< An operand's pointer, shape or strides.
   bad_positions,  ///< The number, order or values of the positions.
+  bad_slots,      ///< The number or values of a cache's slots.
+  bad_operand,    ///< An operand's norm, scale or rotary offset.
+  bad_table,      ///< A table's pointers or shape.
   bad_part,       ///< A `Part` that is not one of its count.
   overlap,        ///< Memory that the call would write twice, or write and still need to read.
   bad_model,      ///< A model's file is malformed, ambiguous or not understood.
@@ -37,3 +40,10 @@ class [[nodiscard]] Status {
 };
 
 }  // namespace fastrope
+
+/// Returns from the enclosing function if `call` gives a failed `Status`.
+#define FASTROPE_TRY(call)                             \
+  do {                                                 \
+    const ::fastrope::Status fastrope_status = (call); \
+    if (!fastrope_status.ok()) return fastrope_status; \
+  } while (false)

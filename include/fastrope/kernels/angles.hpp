@@ -128,6 +128,9 @@ static void compute_angles(const AngleJob& shared) {
   }
 }
 
+template <class Real>
+static constexpr AngleKernel angle_kernel{compute_angles<Real>, size_of<Real>};
+
 }  // namespace fastrope::detail::FASTROPE_TARGET
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "fastrope/core/fixed_point.hpp"
 #include "fastrope/core/numbers.hpp"
+#include "fastrope/plan/table.hpp"
 #include "fastrope/plan/turns.hpp"
 
 namespace fastrope::detail {
@@ -62,13 +63,65 @@ struct RotationJob {
   Index partner_distance;  // In half pairing.
 };
 
-/// An operand's kernels on one instruction set.
+/// The most heads that go through the tile on the stack at once.
+constexpr Index max_staged_heads = 32;
+
+struct GainJob {
+  Range channels;
+  const float* weights;  // Of the first head.
+  Index weight_step;     // From head to head.
+  double weight_offset;
+  double factor;
+  bool normalises;
+  double epsilon;
+};
+
+struct AngleKernel {
+  void (*compute)(const AngleJob&);
+  Index bytes;  // Of one angle, and of one channel in the tile on the stack.
+};
+
+/// An operand's kernels on one instruction set, in the order they run. Stages that it lacks are
+/// null, and those that it has meet in a tile on the stack.
 struct Kernels {
-  void (*angles)(const AngleJob&);
+  AngleKernel angles;
+  double (*sum_of_squares)(const Rows&, Index channels);
+  void (*before)(const GainJob&, const Rows&);  // Norm, scale or dequantise.
   void (*rotate_half)(const RotationJob&, const Rows&);
   void (*rotate_interleaved)(const RotationJob&, const Rows&);
   void (*copy)(const Rows&, Range channels);
-  Index angle_bytes;
+  void (*after)(const GainJob&, const Rows&);
+  void (*quantise)(const Rows&, Range channels);
+};
+
+/// When an operand's norm or scale is applied.
+enum class Gain { none, before, after };
+
+struct AngleRow {
+  std::byte* cos;
+  std::byte* sin;
+};
+
+struct TableJob {
+  TableLayout layout;
+  Index table_pairs;
+  const AngleRow* rows;
+  Index tokens;
+  Range pairs;
+  std::byte* tile_cos;
+  std::byte* tile_sin;
+  Index tile_row_bytes;
+  bool negates_sin;
+};
+
+struct TableReader {
+  void (*into_floats)(const TableJob&);
+  void (*into_doubles)(const TableJob&);
+};
+
+struct TableWriter {
+  AngleKernel angles;
+  void (*write)(const TableJob&);
 };
 
 }  // namespace fastrope::detail

@@ -3,12 +3,16 @@
 
 // In order of dependence.
 // clang-format off
+#include "fastrope/simd/fp8.hpp"
 #include "fastrope/simd/block.hpp"
 #include "fastrope/kernels/angles.hpp"
 #include "fastrope/kernels/head_group.hpp"
 #include "fastrope/kernels/copy.hpp"
 #include "fastrope/kernels/interleaved.hpp"
+#include "fastrope/kernels/norm.hpp"
+#include "fastrope/kernels/q8_0.hpp"
 #include "fastrope/kernels/rotate_half.hpp"
+#include "fastrope/kernels/tables.hpp"
 // clang-format on
 
 namespace fastrope::detail::FASTROPE_TARGET {
@@ -40,11 +44,34 @@ static void rotate_rows(const RotationJob& job, const Rows& rows) {
   });
 }
 
-template <class Source, class Destination>
-static constexpr Kernels kernels{
-    compute_angles<Arithmetic<Source, Destination>>, rotate_rows<HalfPairing, Source, Destination>,
-    rotate_rows<InterleavedPairing, Source, Destination>, copy_channels<Source, Destination>,
-    size_of<Arithmetic<Source, Destination>>};
+/// Instantiates only the stages that an operand has.
+template <class Source, class Destination, Gain When>
+static constexpr Kernels assemble() {
+  using Real = Arithmetic<Source, Destination>;
+  constexpr bool dequantises = std::is_same_v<Source, q8_0>;
+  constexpr bool quantises = std::is_same_v<Destination, q8_0>;
+  using Input = std::conditional_t<dequantises || When == Gain::before, Real, Source>;
+  using Stored = std::conditional_t<quantises, Real, Destination>;
+  using Output = std::conditional_t<When == Gain::after, Real, Stored>;
+
+  Kernels stages{};
+  stages.angles = angle_kernel<Real>;
+  if constexpr (dequantises) {
+    stages.before = dequantise<Real>;
+  } else if constexpr (When == Gain::before) {
+    stages.sum_of_squares = sum_of_squares<Source>;
+    stages.before = apply_gain<Source, Real>;
+  }
+  stages.rotate_half = rotate_rows<HalfPairing, Input, Output>;
+  stages.rotate_interleaved = rotate_rows<InterleavedPairing, Input, Output>;
+  stages.copy = copy_channels<Input, Output>;
+  if constexpr (When == Gain::after) stages.after = apply_gain<Real, Stored>;
+  if constexpr (quantises) stages.quantise = quantise<Real>;
+  return stages;
+}
+
+template <class Source, class Destination, Gain When>
+static constexpr Kernels kernels = assemble<Source, Destination, When>();
 
 }  // namespace fastrope::detail::FASTROPE_TARGET
 

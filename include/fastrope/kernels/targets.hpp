@@ -4,6 +4,7 @@
 // Shared headers come first: one included inside a region would emit shared symbols that hold
 // that region's instructions.
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -48,17 +49,14 @@ FASTROPE_END_REGION
 // NOLINTEND(readability-duplicate-include)
 // clang-format on
 
-namespace fastrope::detail {
-
-template <class Source, class Destination>
-static FASTROPE_INLINE const Kernels* kernels_for([[maybe_unused]] Isa isa) noexcept {
+/// The address of a constant of the pipeline, as compiled for `isa`.
 #ifdef FASTROPE_X86
-  if (isa == Isa::avx512) return &avx512::kernels<Source, Destination>;
-  if (isa == Isa::avx2) return &avx2::kernels<Source, Destination>;
+#define FASTROPE_ON_ISA(isa, ...)              \
+  ((isa) == Isa::avx512 ? &avx512::__VA_ARGS__ \
+   : (isa) == Isa::avx2 ? &avx2::__VA_ARGS__   \
+                        : &portable::__VA_ARGS__)
 #elif defined(FASTROPE_NEON)
-  if (isa == Isa::neon) return &neon::kernels<Source, Destination>;
+#define FASTROPE_ON_ISA(isa, ...) ((isa) == Isa::neon ? &neon::__VA_ARGS__ : &portable::__VA_ARGS__)
+#else
+#define FASTROPE_ON_ISA(isa, ...) (static_cast<void>(isa), &portable::__VA_ARGS__)
 #endif
-  return &portable::kernels<Source, Destination>;
-}
-
-}  // namespace fastrope::detail

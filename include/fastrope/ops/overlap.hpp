@@ -1,12 +1,12 @@
 #pragma once
 
-// Whether views share memory. These take non-empty views whose extents are known to fit.
+// Whether views share memory. Their extents are known to fit.
 
 #include <cstddef>
 #include <cstdint>
 
 #include "fastrope/core/numbers.hpp"
-#include "fastrope/ops/task.hpp"
+#include "fastrope/ops/view.hpp"
 
 namespace fastrope::detail {
 
@@ -29,11 +29,10 @@ struct Footprint {
 };
 
 static FASTROPE_INLINE Footprint footprint(const View& view) noexcept {
-  const Heads<std::byte>& heads = view.heads;
-  return {view.bytes(heads.head_dim),
-          {{heads.batches, view.bytes(heads.batch_stride)},
-           {heads.tokens, view.bytes(heads.token_stride)},
-           {heads.heads, view.bytes(heads.head_stride)}}};
+  return {view.bytes(view.head_dim),
+          {{view.batches, view.bytes(view.batch_stride)},
+           {view.tokens, view.bytes(view.token_stride)},
+           {view.heads, view.bytes(view.head_stride)}}};
 }
 
 /// Whether each axis steps over all that the finer axes cover, which keeps all heads apart.
@@ -85,9 +84,9 @@ static inline bool slices_meet(Footprint a, Footprint b, Index distance) noexcep
 }
 
 static FASTROPE_INLINE bool overlap(const View& a, const View& b) noexcept {
-  const auto distance =
-      static_cast<Index>(std::uint64_t{reinterpret_cast<std::uintptr_t>(b.heads.data)} -
-                         reinterpret_cast<std::uintptr_t>(a.heads.data));
+  if (a.is_empty() || b.is_empty()) return false;
+  const auto distance = static_cast<Index>(std::uint64_t{reinterpret_cast<std::uintptr_t>(b.data)} -
+                                           reinterpret_cast<std::uintptr_t>(a.data));
   const bool apart =
       distance >= 0 ? distance >= footprint(a).extent() : distance <= -footprint(b).extent();
   return !apart && slices_meet(footprint(a), footprint(b), distance);

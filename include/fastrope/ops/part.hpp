@@ -1,6 +1,8 @@
 #pragma once
 
 #include "fastrope/core/numbers.hpp"
+#include "fastrope/core/status.hpp"
+#include "fastrope/kernels/jobs.hpp"
 
 namespace fastrope {
 
@@ -11,4 +13,19 @@ struct Part {
   Index count = 1;
 };
 
+namespace detail {
+
+static FASTROPE_INLINE Status check_part(Part part) noexcept {
+  if (part.index >= 0 && part.index < part.count) return {};
+  return {Code::bad_part, "a Part's index must be at least 0 and less than its count"};
+}
+
+static FASTROPE_INLINE Range share_of(Part part, Index total) noexcept {
+  const Index each = total / part.count;
+  const Index left_over = total % part.count;
+  return {part.index * each + smaller(part.index, left_over),
+          (part.index + 1) * each + smaller(part.index + 1, left_over)};
+}
+
+}  // namespace detail
 }  // namespace fastrope

@@ -25,7 +25,7 @@ static FASTROPE_INLINE Status check_position_shape(const PositionSource& positio
     return {Code::bad_positions, "the number of position offsets differs from that of batches"};
   }
   if (positions.count < 0) return {Code::bad_positions, "the number of sequences is negative"};
-  if (grid.rows() != 0 && positions.kind != Kind::consecutive &&
+  if (grid.rows() != 0 && positions.kind >= Kind::batch_offsets &&
       (positions.values.data == nullptr ||
        (positions.kind == Kind::ragged && positions.starts.data == nullptr))) {
     return {Code::bad_positions, "an array of positions, offsets or starts is null"};
@@ -98,9 +98,13 @@ static FASTROPE_INLINE void read_positions(const PositionSource& positions, Grid
   if (positions.kind == Kind::list) return read_list(positions, rows, out);
   Cell cell = grid.cell(rows.begin);
   for (Index row = rows.begin; row < rows.end; ++row, cell = grid.next(cell)) {
-    const Fixed first = positions.kind == Kind::consecutive ? whole_number(positions.first)
-                                                            : positions.values.fixed(cell.batch);
-    *out++ = first + whole_number(cell.token);
+    if (positions.kind == Kind::batch_offsets) {
+      *out++ = positions.values.fixed(cell.batch) + whole_number(cell.token);
+    } else {
+      const Index step = positions.kind == Kind::consecutive ? cell.token : row;
+      *out++ =
+          whole_number(positions.first) + whole_number(positions.kind == Kind::constant ? 0 : step);
+    }
   }
 }
 

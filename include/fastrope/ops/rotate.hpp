@@ -1,65 +1,82 @@
 #pragma once
 
+// The rotation calls. Each also has a form that takes a `Part` first and does that share of the
+// work. Together the shares give the same bits as the whole call, and they may run at the same
+// time. Each checks the whole call.
+
 #include "fastrope/core/positions.hpp"
 #include "fastrope/core/status.hpp"
-#include "fastrope/ops/check_views.hpp"
-#include "fastrope/ops/driver.hpp"
+#include "fastrope/ops/apply.hpp"
 #include "fastrope/ops/operand.hpp"
 #include "fastrope/ops/part.hpp"
-#include "fastrope/ops/task.hpp"
 #include "fastrope/plan/plan.hpp"
+#include "fastrope/plan/table.hpp"
 
 namespace fastrope {
-namespace detail {
-
-static inline Status check_and_rotate(Part part, const PlanView& plan,
-                                      const PositionSource& positions, Tasks tasks) noexcept {
-  if (part.index < 0 || part.index >= part.count) {
-    return {Code::bad_part, "a Part's index must be at least 0 and less than its count"};
-  }
-  const Task* present = tasks.begin();
-  while (present != tasks.end() && is_absent(*present)) ++present;
-  if (present == tasks.end()) return {};
-
-  const Grid grid = grid_of(*present);
-  if (const Status status = check_tasks(tasks, plan, grid); !status.ok()) return status;
-  if (const Status status = check_position_shape(positions, grid, plan.axes); !status.ok())
-    return status;
-  if (grid.rows() == 0) return {};
-  if (const Status status = check_position_values(positions, grid); !status.ok()) return status;
-  rotate_part({&plan, &positions, tasks, grid}, part);
-  return {};
-}
-
-}  // namespace detail
-
-/// As `rotate` below, for one share of the work. Together the shares give the same bits as the
-/// whole call, and they may run at the same time. Each checks the whole call.
-template <class... Operands>
-static inline Status rotate(Part part, const Plan& plan, const Positions& positions,
-                            const Operands&... operands) noexcept {
-  static_assert(sizeof...(Operands) > 0, "rotate needs at least one operand");
-  const detail::Task tasks[] = {detail::lower(operands, plan.isa())...};
-  return detail::check_and_rotate(part, plan.view(), positions.source(),
-                                  {tasks, sizeof...(Operands)});
-}
 
 /// Rotates every head of each operand by its token's position.
 ///
 /// Pair i turns through `position * plan.frequency(i)` radians and is multiplied by
 /// `plan.magnitude()`. Other channels keep their bits. Arithmetic is in float, or in double for
-/// an operand with double data; 16-bit results are rounded once, to nearest even.
+/// an operand with double data; narrower results are rounded once, on the way out.
 ///
-/// @param operands  Views, rotated in place, or `operand(view).into(destination)`. They have the
-///                  same batches and tokens, and any numbers of heads.
+/// @param angles    A `Plan`; or a `Table`, of which the positions must be rows.
+/// @param operands  Views, rotated in place, or `operand(view)` with more said about it. They have
+///                  the same batches and tokens, and any numbers of heads.
 /// @return Why the call was refused, if it was; nothing is written then.
 ///
-/// Memory that one operand writes must not overlap another operand or the positions. Never
+/// Memory that one operand writes must not overlap anything else that the call uses. Never
 /// allocates, locks or throws.
-template <class... Operands>
-static inline Status rotate(const Plan& plan, const Positions& positions,
+template <class Angles, class... Operands>
+static inline Status rotate(const Angles& angles, const Positions& positions,
                             const Operands&... operands) noexcept {
-  return fastrope::rotate(Part{0, 1}, plan, positions, operands...);
+  return detail::apply(Action::rotate, Part{0, 1}, angles, positions, operands...);
+}
+
+template <class Angles, class... Operands>
+static inline Status rotate(Part part, const Angles& angles, const Positions& positions,
+                            const Operands&... operands) noexcept {
+  return detail::apply(Action::rotate, part, angles, positions, operands...);
+}
+
+/// Moves keys that are already rotated by `distances`, without applying the magnitude again.
+template <class... Operands>
+static inline Status shift(const Plan& plan, const Positions& distances,
+                           const Operands&... operands) noexcept {
+  return detail::apply(Action::shift, Part{0, 1}, plan, distances, operands...);
+}
+
+template <class... Operands>
+static inline Status shift(Part part, const Plan& plan, const Positions& distances,
+                           const Operands&... operands) noexcept {
+  return detail::apply(Action::shift, part, plan, distances, operands...);
+}
+
+/// Undoes a `rotate` at these positions, its magnitude included.
+template <class... Operands>
+static inline Status unrotate(const Plan& plan, const Positions& positions,
+                              const Operands&... operands) noexcept {
+  return detail::apply(Action::unrotate, Part{0, 1}, plan, positions, operands...);
+}
+
+template <class... Operands>
+static inline Status unrotate(Part part, const Plan& plan, const Positions& positions,
+                              const Operands&... operands) noexcept {
+  return detail::apply(Action::unrotate, part, plan, positions, operands...);
+}
+
+/// Turns the gradient of a `rotate`'s output into that of its input: the transpose, which turns
+/// back and multiplies by the magnitude. It does not differentiate a norm.
+template <class Angles, class... Operands>
+static inline Status rotate_backward(const Angles& angles, const Positions& positions,
+                                     const Operands&... gradients) noexcept {
+  return detail::apply(Action::backward, Part{0, 1}, angles, positions, gradients...);
+}
+
+template <class Angles, class... Operands>
+static inline Status rotate_backward(Part part, const Angles& angles, const Positions& positions,
+                                     const Operands&... gradients) noexcept {
+  return detail::apply(Action::backward, part, angles, positions, gradients...);
 }
 
 }  // namespace fastrope

@@ -74,11 +74,7 @@ class Plan {
   /// Whether the two rotate alike, on whatever instruction sets. Keys cached under one plan are
   /// stale under a different one.
   friend bool operator==(const Plan& a, const Plan& b) noexcept {
-    const Spec& x = a.spec();
-    const Spec& y = b.spec();
-    return x.head_dim == y.head_dim && x.pairing == y.pairing && x.rotary_dim == y.rotary_dim &&
-           x.rotary_offset == y.rotary_offset && a.axes() == b.axes() &&
-           a.magnitude() == b.magnitude() &&
+    return a.has_shape_of(b) && a.magnitude() == b.magnitude() &&
            a.storage_->frequencies.values == b.storage_->frequencies.values;
   }
   friend bool operator!=(const Plan& a, const Plan& b) noexcept { return !(a == b); }
@@ -104,17 +100,27 @@ class Plan {
   template <class Policy>
   friend Result<Plan> make_plan(const Spec& spec, const Policy& policy, Index seq_len);
 
+  friend Result<Plan> plan_between(const Plan& from, const Plan& to);
+
   struct Storage {
     Frequencies frequencies;
     std::vector<detail::TurnGroup> turns;
   };
 
-  Plan(const Spec& spec, Frequencies frequencies) {
-    auto turns = detail::to_turn_groups(frequencies.values, spec.rotary_dim / 2);
+  Plan(const Spec& spec, Frequencies frequencies, const std::vector<detail::Fixed>& exact) {
+    auto turns = detail::to_turn_groups(exact, spec.rotary_dim / 2);
     view_ = {
         spec,        best_isa(), frequencies.head_sets, frequencies.axes, frequencies.magnitude,
         turns.data()};
     storage_ = std::make_shared<const Storage>(Storage{std::move(frequencies), std::move(turns)});
+  }
+
+  bool has_shape_of(const Plan& other) const noexcept {
+    const Spec& x = spec();
+    const Spec& y = other.spec();
+    return x.head_dim == y.head_dim && x.pairing == y.pairing && x.rotary_dim == y.rotary_dim &&
+           x.rotary_offset == y.rotary_offset && axes() == other.axes() &&
+           head_sets() == other.head_sets();
   }
 
   detail::PlanView view_{};
@@ -128,7 +134,26 @@ Result<Plan> make_plan(const Spec& spec, const Policy& policy, Index seq_len) {
   Result<Frequencies> frequencies = detail::checked_frequencies(policy, *resolved, seq_len);
   if (!frequencies) return frequencies.error();
 
-  return Plan(*resolved, std::move(*frequencies));
+  const std::vector<detail::Fixed> turns = detail::to_turns(frequencies->values);
+  return Plan(*resolved, std::move(*frequencies), turns);
+}
+
+/// The plan that takes keys rotated under `from` to where `to` would have put them, in one
+/// `rotate` at their own positions: for when dynamic NTK or LongRoPE changes its frequencies.
+inline Result<Plan> plan_between(const Plan& from, const Plan& to) {
+  if (!from.has_shape_of(to)) {
+    return Error(Code::bad_spec, "the two plans differ in geometry, pairing, axes or head sets");
+  }
+  Frequencies difference = to.storage_->frequencies;
+  const std::vector<double>& undone = from.storage_->frequencies.values;
+  // Subtracting in fixed point makes the phases land exactly on those of `to`.
+  std::vector<detail::Fixed> turns = detail::to_turns(difference.values);
+  for (std::size_t i = 0; i < turns.size(); ++i) {
+    turns[i] = turns[i] + -detail::to_turns(undone[i]);
+    difference.values[i] -= undone[i];
+  }
+  difference.magnitude /= from.magnitude();
+  return Plan(to.spec(), std::move(difference), turns).with_isa(to.isa());
 }
 
 }  // namespace fastrope

@@ -40,29 +40,36 @@ inline std::string text(double value) {
   return digits;
 }
 
-/// `spec` with its `rotary_dim` filled in, if it is valid.
-inline Result<Spec> resolve(Spec spec) {
-  const auto refuse = [](const std::string& cause) { return Error(Code::bad_spec, cause); };
-  if (spec.head_dim < 2 || spec.head_dim > max_head_dim) {
-    return refuse("head_dim must be from 2 to 65536, but is " + text(spec.head_dim));
-  }
-  if (!is_finite(spec.base) || spec.base <= 1) {
-    return refuse("base must be finite and above 1, but is " + text(spec.base));
-  }
+/// Fills in `rotary_dim` and checks all but the base, without allocating.
+FASTROPE_INLINE Status resolve_geometry(Spec& spec) noexcept {
+  if (spec.head_dim < 2 || spec.head_dim > max_head_dim)
+    return {Code::bad_spec, "head_dim must be from 2 to 65536"};
   if (spec.pairing != Pairing::half && spec.pairing != Pairing::interleaved) {
-    return refuse("pairing is not set: choose Pairing::half or Pairing::interleaved");
+    return {Code::bad_spec, "pairing is not set: choose Pairing::half or Pairing::interleaved"};
   }
   if (spec.rotary_offset < 0 || spec.rotary_offset >= spec.head_dim) {
-    return refuse("rotary_offset must lie inside the head, but is " + text(spec.rotary_offset));
+    return {Code::bad_spec, "rotary_offset must lie inside the head"};
   }
   const Index room = spec.head_dim - spec.rotary_offset;
   if (spec.rotary_dim == rest_of_head) spec.rotary_dim = room;
-  if (spec.rotary_dim <= 0 || spec.rotary_dim % 2 != 0) {
-    return refuse("rotary_dim must be positive and even, but is " + text(spec.rotary_dim));
+  if (spec.rotary_dim <= 0 || spec.rotary_dim % 2 != 0)
+    return {Code::bad_spec, "rotary_dim must be positive and even"};
+  if (spec.rotary_dim > room)
+    return {Code::bad_spec, "the rotary range runs past the end of the head"};
+  return {};
+}
+
+/// `spec` with its `rotary_dim` filled in, if it is valid.
+inline Result<Spec> resolve(Spec spec) {
+  if (const Status status = resolve_geometry(spec); !status.ok()) {
+    const std::string width =
+        spec.rotary_dim == rest_of_head ? "" : ", rotary_dim " + text(spec.rotary_dim);
+    return Error(status.code(),
+                 status.message() + (" (head_dim " + text(spec.head_dim) + width +
+                                     ", rotary_offset " + text(spec.rotary_offset) + ")"));
   }
-  if (spec.rotary_dim > room) {
-    return refuse("rotary_dim is " + text(spec.rotary_dim) + ", but the head has only " +
-                  text(room) + " channels from rotary_offset on");
+  if (!is_finite(spec.base) || spec.base <= 1) {
+    return Error(Code::bad_spec, "base must be finite and above 1, but is " + text(spec.base));
   }
   return spec;
 }

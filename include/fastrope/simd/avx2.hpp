@@ -118,6 +118,17 @@ static FASTROPE_INLINE void store_lanes(bf16* p, F32 x) {
       p, _mm_packus_epi32(_mm256_castsi256_si128(rounded), _mm256_extracti128_si256(rounded, 1)));
 }
 
+template <int N>
+static FASTROPE_INLINE U32 load_lanes(const std::int8_t* p) {
+  return {_mm256_cvtepi8_epi32(load_xmm<N>(p))};
+}
+template <int N>
+static FASTROPE_INLINE void store_lanes(std::int8_t* p, U32 x) {
+  const __m256i packed = _mm256_shuffle_epi8(x.raw, _mm256_set1_epi32(0x0C080400));
+  store_xmm<N>(
+      p, _mm_unpacklo_epi32(_mm256_castsi256_si128(packed), _mm256_extracti128_si256(packed, 1)));
+}
+
 static FASTROPE_INLINE F32 splat(float x) { return {_mm256_set1_ps(x)}; }
 static FASTROPE_INLINE F64 splat(double x) { return {_mm256_set1_pd(x)}; }
 static FASTROPE_INLINE U32 splat(std::uint32_t x) {
@@ -135,6 +146,11 @@ static FASTROPE_INLINE F64 to_f64(F32 x) {
   return {_mm256_cvtps_pd(_mm256_castps256_ps128(x.raw))};
 }
 
+static FASTROPE_INLINE U32 to_integer(F32 x) { return {_mm256_cvttps_epi32(x.raw)}; }
+
+static FASTROPE_INLINE U32 bits_of(F32 x) { return {_mm256_castps_si256(x.raw)}; }
+static FASTROPE_INLINE F32 from_bits(U32 x) { return {_mm256_castsi256_ps(x.raw)}; }
+
 static FASTROPE_INLINE U32 operator+(U32 a, U32 b) { return {_mm256_add_epi32(a.raw, b.raw)}; }
 template <int Bits>
 static FASTROPE_INLINE U32 shift_left(U32 x) {
@@ -144,6 +160,10 @@ template <int Bits>
 static FASTROPE_INLINE U32 shift_right(U32 x) {
   return {_mm256_srli_epi32(x.raw, Bits)};
 }
+
+static FASTROPE_INLINE U32 operator&(U32 a, U32 b) { return {_mm256_and_si256(a.raw, b.raw)}; }
+static FASTROPE_INLINE U32 min_unsigned(U32 a, U32 b) { return {_mm256_min_epu32(a.raw, b.raw)}; }
+static FASTROPE_INLINE U32 max_unsigned(U32 a, U32 b) { return {_mm256_max_epu32(a.raw, b.raw)}; }
 
 static FASTROPE_INLINE U32 mul_low(U32 x, std::uint32_t factor) {
   return {_mm256_mullo_epi32(x.raw, splat(factor).raw)};
@@ -162,11 +182,29 @@ static FASTROPE_INLINE F64 operator-(F64 x) {
 }
 static FASTROPE_INLINE F32 operator*(F32 a, F32 b) { return {_mm256_mul_ps(a.raw, b.raw)}; }
 static FASTROPE_INLINE F64 operator*(F64 a, F64 b) { return {_mm256_mul_pd(a.raw, b.raw)}; }
+static FASTROPE_INLINE F32 operator+(F32 a, F32 b) { return {_mm256_add_ps(a.raw, b.raw)}; }
+static FASTROPE_INLINE F64 operator+(F64 a, F64 b) { return {_mm256_add_pd(a.raw, b.raw)}; }
 static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) {
   return {_mm256_fmadd_ps(a.raw, b.raw, c.raw)};
 }
 static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) {
   return {_mm256_fmadd_pd(a.raw, b.raw, c.raw)};
+}
+
+static FASTROPE_INLINE float sum_of_lanes(F32 x) {
+  __m128 sum = _mm_add_ps(_mm256_castps256_ps128(x.raw), _mm256_extractf128_ps(x.raw, 1));
+  sum = _mm_add_ps(sum, _mm_movehl_ps(sum, sum));
+  return _mm_cvtss_f32(_mm_add_ss(sum, _mm_movehdup_ps(sum)));
+}
+static FASTROPE_INLINE double sum_of_lanes(F64 x) {
+  const __m128d sum = _mm_add_pd(_mm256_castpd256_pd128(x.raw), _mm256_extractf128_pd(x.raw, 1));
+  return _mm_cvtsd_f64(_mm_add_sd(sum, _mm_unpackhi_pd(sum, sum)));
+}
+static FASTROPE_INLINE std::uint32_t max_of_lanes(U32 x) {
+  __m128i most = _mm_max_epu32(_mm256_castsi256_si128(x.raw), _mm256_extracti128_si256(x.raw, 1));
+  most = _mm_max_epu32(most, _mm_shuffle_epi32(most, 0x4E));
+  return static_cast<std::uint32_t>(
+      _mm_cvtsi128_si32(_mm_max_epu32(most, _mm_shuffle_epi32(most, 0xB1))));
 }
 
 static FASTROPE_INLINE F32 select(U32 flags, F32 set, F32 clear) {
@@ -201,6 +239,12 @@ static FASTROPE_INLINE Twin<F32> unzip(Twin<F32> x) {
   const __m256 first = _mm256_permute2f128_ps(x.low.raw, x.high.raw, 0x20);
   const __m256 second = _mm256_permute2f128_ps(x.low.raw, x.high.raw, 0x31);
   return {{_mm256_shuffle_ps(first, second, 0x88)}, {_mm256_shuffle_ps(first, second, 0xDD)}};
+}
+
+static FASTROPE_INLINE Twin<F64> unzip(Twin<F64> x) {
+  const __m256d first = _mm256_permute2f128_pd(x.low.raw, x.high.raw, 0x20);
+  const __m256d second = _mm256_permute2f128_pd(x.low.raw, x.high.raw, 0x31);
+  return {{_mm256_unpacklo_pd(first, second)}, {_mm256_unpackhi_pd(first, second)}};
 }
 
 static FASTROPE_INLINE Twin<F32> load_even_odd(const bf16* p) {

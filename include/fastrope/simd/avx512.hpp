@@ -98,6 +98,15 @@ static FASTROPE_INLINE void store_lanes(bf16* p, F32 x) {
   store_ymm<2 * N>(p, _mm512_cvtepi32_epi16(_mm512_srli_epi32(rounded, 16)));
 }
 
+template <int N>
+static FASTROPE_INLINE U32 load_lanes(const std::int8_t* p) {
+  return {_mm512_cvtepi8_epi32(avx2::load_xmm<N>(p))};
+}
+template <int N>
+static FASTROPE_INLINE void store_lanes(std::int8_t* p, U32 x) {
+  avx2::store_xmm<N>(p, _mm512_cvtepi32_epi8(x.raw));
+}
+
 static FASTROPE_INLINE F32 splat(float x) { return {_mm512_set1_ps(x)}; }
 static FASTROPE_INLINE F64 splat(double x) { return {_mm512_set1_pd(x)}; }
 static FASTROPE_INLINE U32 splat(std::uint32_t x) {
@@ -115,6 +124,11 @@ static FASTROPE_INLINE F64 to_f64(F32 x) {
   return {_mm512_cvtps_pd(_mm512_castps512_ps256(x.raw))};
 }
 
+static FASTROPE_INLINE U32 to_integer(F32 x) { return {_mm512_cvttps_epi32(x.raw)}; }
+
+static FASTROPE_INLINE U32 bits_of(F32 x) { return {_mm512_castps_si512(x.raw)}; }
+static FASTROPE_INLINE F32 from_bits(U32 x) { return {_mm512_castsi512_ps(x.raw)}; }
+
 static FASTROPE_INLINE U32 operator+(U32 a, U32 b) { return {_mm512_add_epi32(a.raw, b.raw)}; }
 template <int Bits>
 static FASTROPE_INLINE U32 shift_left(U32 x) {
@@ -124,6 +138,10 @@ template <int Bits>
 static FASTROPE_INLINE U32 shift_right(U32 x) {
   return {_mm512_srli_epi32(x.raw, Bits)};
 }
+
+static FASTROPE_INLINE U32 operator&(U32 a, U32 b) { return {_mm512_and_si512(a.raw, b.raw)}; }
+static FASTROPE_INLINE U32 min_unsigned(U32 a, U32 b) { return {_mm512_min_epu32(a.raw, b.raw)}; }
+static FASTROPE_INLINE U32 max_unsigned(U32 a, U32 b) { return {_mm512_max_epu32(a.raw, b.raw)}; }
 
 static FASTROPE_INLINE U32 mul_low(U32 x, std::uint32_t factor) {
   return {_mm512_mullo_epi32(x.raw, splat(factor).raw)};
@@ -142,12 +160,18 @@ static FASTROPE_INLINE F64 operator-(F64 x) {
 }
 static FASTROPE_INLINE F32 operator*(F32 a, F32 b) { return {_mm512_mul_ps(a.raw, b.raw)}; }
 static FASTROPE_INLINE F64 operator*(F64 a, F64 b) { return {_mm512_mul_pd(a.raw, b.raw)}; }
+static FASTROPE_INLINE F32 operator+(F32 a, F32 b) { return {_mm512_add_ps(a.raw, b.raw)}; }
+static FASTROPE_INLINE F64 operator+(F64 a, F64 b) { return {_mm512_add_pd(a.raw, b.raw)}; }
 static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) {
   return {_mm512_fmadd_ps(a.raw, b.raw, c.raw)};
 }
 static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) {
   return {_mm512_fmadd_pd(a.raw, b.raw, c.raw)};
 }
+
+static FASTROPE_INLINE float sum_of_lanes(F32 x) { return _mm512_reduce_add_ps(x.raw); }
+static FASTROPE_INLINE double sum_of_lanes(F64 x) { return _mm512_reduce_add_pd(x.raw); }
+static FASTROPE_INLINE std::uint32_t max_of_lanes(U32 x) { return _mm512_reduce_max_epu32(x.raw); }
 
 static FASTROPE_INLINE F32 select(U32 flags, F32 set, F32 clear) {
   return {_mm512_mask_blend_ps(_mm512_movepi32_mask(flags.raw), clear.raw, set.raw)};
@@ -184,6 +208,13 @@ static FASTROPE_INLINE Twin<F32> unzip(Twin<F32> x) {
   const __m512i odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
   return {{_mm512_permutex2var_ps(x.low.raw, even, x.high.raw)},
           {_mm512_permutex2var_ps(x.low.raw, odd, x.high.raw)}};
+}
+
+static FASTROPE_INLINE Twin<F64> unzip(Twin<F64> x) {
+  const __m512i even = _mm512_set_epi64(14, 12, 10, 8, 6, 4, 2, 0);
+  const __m512i odd = _mm512_add_epi64(even, _mm512_set1_epi64(1));
+  return {{_mm512_permutex2var_pd(x.low.raw, even, x.high.raw)},
+          {_mm512_permutex2var_pd(x.low.raw, odd, x.high.raw)}};
 }
 
 static FASTROPE_INLINE Twin<F32> load_even_odd(const bf16* p) {

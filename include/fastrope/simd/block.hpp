@@ -55,6 +55,23 @@ static FASTROPE_INLINE auto zip(Twin<Half> a, Twin<Half> b) {
   return twin(zip(a.low, b.low), zip(a.high, b.high));
 }
 
+template <class Half>
+static FASTROPE_INLINE auto unzip(Twin<Twin<Half>> x) {
+  const auto low = unzip(x.low);
+  const auto high = unzip(x.high);
+  return twin(twin(low.low, high.low), twin(low.high, high.high));
+}
+
+/// `x` in every lane of a block of N.
+template <int N, class Real>
+static FASTROPE_INLINE auto splat_block(Real x) {
+  if constexpr (N > lanes<Real>) {
+    return twin(splat_block<N / 2>(x), splat_block<N / 2>(x));
+  } else {
+    return splat(x);
+  }
+}
+
 /// Blocks whose lanes hold channels in the order of memory.
 template <class Real>
 struct InOrder {
@@ -88,6 +105,16 @@ struct InOrder {
       return zip(even, odd);
     } else {
       return zip(even, odd).low;
+    }
+  }
+
+  /// The reverse: the even channels and the odd channels of a block of N.
+  template <int N, class Block>
+  static FASTROPE_INLINE auto separate(Block x) {
+    if constexpr (N > lanes<Real>) {
+      return unzip(x);
+    } else {
+      return unzip(twin(x, x));
     }
   }
 

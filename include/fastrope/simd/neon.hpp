@@ -84,6 +84,15 @@ static FASTROPE_INLINE void store_lanes(bf16* p, F32 x) {
   store_bytes<2 * N>(p, vshrn_n_u32(rounded, 16));
 }
 
+template <int N>
+static FASTROPE_INLINE U32 load_lanes(const std::int8_t* p) {
+  return {vreinterpretq_u32_s32(vmovl_s16(vget_low_s16(vmovl_s8(load_bytes<N, int8x8_t>(p)))))};
+}
+template <int N>
+static FASTROPE_INLINE void store_lanes(std::int8_t* p, U32 x) {
+  store_bytes<N>(p, vmovn_u16(vcombine_u16(vmovn_u32(x.raw), vdup_n_u16(0))));
+}
+
 static FASTROPE_INLINE F32 splat(float x) { return {vdupq_n_f32(x)}; }
 static FASTROPE_INLINE F64 splat(double x) { return {vdupq_n_f64(x)}; }
 static FASTROPE_INLINE U32 splat(std::uint32_t x) { return {vdupq_n_u32(x)}; }
@@ -99,6 +108,13 @@ static FASTROPE_INLINE F32 to_f32(F64 x) {
 }
 static FASTROPE_INLINE F64 to_f64(F32 x) { return {vcvt_f64_f32(vget_low_f32(x.raw))}; }
 
+static FASTROPE_INLINE U32 to_integer(F32 x) {
+  return {vreinterpretq_u32_s32(vcvtq_s32_f32(x.raw))};
+}
+
+static FASTROPE_INLINE U32 bits_of(F32 x) { return {vreinterpretq_u32_f32(x.raw)}; }
+static FASTROPE_INLINE F32 from_bits(U32 x) { return {vreinterpretq_f32_u32(x.raw)}; }
+
 static FASTROPE_INLINE U32 operator+(U32 a, U32 b) { return {vaddq_u32(a.raw, b.raw)}; }
 template <int Bits>
 static FASTROPE_INLINE U32 shift_left(U32 x) {
@@ -108,6 +124,10 @@ template <int Bits>
 static FASTROPE_INLINE U32 shift_right(U32 x) {
   return {vshrq_n_u32(x.raw, Bits)};
 }
+
+static FASTROPE_INLINE U32 operator&(U32 a, U32 b) { return {vandq_u32(a.raw, b.raw)}; }
+static FASTROPE_INLINE U32 min_unsigned(U32 a, U32 b) { return {vminq_u32(a.raw, b.raw)}; }
+static FASTROPE_INLINE U32 max_unsigned(U32 a, U32 b) { return {vmaxq_u32(a.raw, b.raw)}; }
 
 static FASTROPE_INLINE U32 mul_low(U32 x, std::uint32_t factor) {
   return {vmulq_n_u32(x.raw, factor)};
@@ -121,8 +141,14 @@ static FASTROPE_INLINE F32 operator-(F32 x) { return {vnegq_f32(x.raw)}; }
 static FASTROPE_INLINE F64 operator-(F64 x) { return {vnegq_f64(x.raw)}; }
 static FASTROPE_INLINE F32 operator*(F32 a, F32 b) { return {vmulq_f32(a.raw, b.raw)}; }
 static FASTROPE_INLINE F64 operator*(F64 a, F64 b) { return {vmulq_f64(a.raw, b.raw)}; }
+static FASTROPE_INLINE F32 operator+(F32 a, F32 b) { return {vaddq_f32(a.raw, b.raw)}; }
+static FASTROPE_INLINE F64 operator+(F64 a, F64 b) { return {vaddq_f64(a.raw, b.raw)}; }
 static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) { return {vfmaq_f32(c.raw, a.raw, b.raw)}; }
 static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) { return {vfmaq_f64(c.raw, a.raw, b.raw)}; }
+
+static FASTROPE_INLINE float sum_of_lanes(F32 x) { return vaddvq_f32(x.raw); }
+static FASTROPE_INLINE double sum_of_lanes(F64 x) { return vaddvq_f64(x.raw); }
+static FASTROPE_INLINE std::uint32_t max_of_lanes(U32 x) { return vmaxvq_u32(x.raw); }
 
 static FASTROPE_INLINE F32 select(U32 flags, F32 set, F32 clear) {
   return {vbslq_f32(vcltzq_s32(vreinterpretq_s32_u32(flags.raw)), set.raw, clear.raw)};
@@ -149,6 +175,10 @@ static FASTROPE_INLINE F64 swap_neighbours(F64 x) { return {vextq_f64(x.raw, x.r
 
 static FASTROPE_INLINE Twin<F32> unzip(Twin<F32> x) {
   return {{vuzp1q_f32(x.low.raw, x.high.raw)}, {vuzp2q_f32(x.low.raw, x.high.raw)}};
+}
+
+static FASTROPE_INLINE Twin<F64> unzip(Twin<F64> x) {
+  return {{vuzp1q_f64(x.low.raw, x.high.raw)}, {vuzp2q_f64(x.low.raw, x.high.raw)}};
 }
 
 static FASTROPE_INLINE Twin<F32> load_even_odd(const bf16* p) {

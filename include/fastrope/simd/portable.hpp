@@ -48,7 +48,13 @@ static FASTROPE_INLINE F32 load_lanes(const Float16<Format>* p) {
   return {static_cast<float>(read<Float16<Format>>(p))};
 }
 
-/// Writes the first N lanes and no byte beyond. 16-bit types round to nearest even.
+template <int N>
+static FASTROPE_INLINE U32 load_lanes(const std::int8_t* p) {
+  return {static_cast<std::uint32_t>(read<std::int8_t>(p))};
+}
+
+/// Writes the first N lanes and no byte beyond. 16-bit floats round to nearest even. Bytes are
+/// sign-extended when read, and are the lowest of each lane when written.
 template <int N, class T, class Register>
 static FASTROPE_INLINE void store_lanes(T* p, Register x) {
   const auto value = static_cast<T>(x.raw);
@@ -69,6 +75,14 @@ static FASTROPE_INLINE F64 to_f64(U32 x) {
 static FASTROPE_INLINE F32 to_f32(F64 x) { return {static_cast<float>(x.raw)}; }
 static FASTROPE_INLINE F64 to_f64(F32 x) { return {static_cast<double>(x.raw)}; }
 
+/// Towards zero.
+static FASTROPE_INLINE U32 to_integer(F32 x) {
+  return {static_cast<std::uint32_t>(static_cast<std::int32_t>(x.raw))};
+}
+
+static FASTROPE_INLINE U32 bits_of(F32 x) { return {bit_cast<std::uint32_t>(x.raw)}; }
+static FASTROPE_INLINE F32 from_bits(U32 x) { return {bit_cast<float>(x.raw)}; }
+
 static FASTROPE_INLINE U32 operator+(U32 a, U32 b) { return {a.raw + b.raw}; }
 template <int Bits>
 static FASTROPE_INLINE U32 shift_left(U32 x) {
@@ -78,6 +92,10 @@ template <int Bits>
 static FASTROPE_INLINE U32 shift_right(U32 x) {
   return {x.raw >> Bits};
 }
+
+static FASTROPE_INLINE U32 operator&(U32 a, U32 b) { return {a.raw & b.raw}; }
+static FASTROPE_INLINE U32 min_unsigned(U32 a, U32 b) { return a.raw < b.raw ? a : b; }
+static FASTROPE_INLINE U32 max_unsigned(U32 a, U32 b) { return a.raw < b.raw ? b : a; }
 
 /// The halves of the unsigned 64-bit product.
 static FASTROPE_INLINE U32 mul_low(U32 x, std::uint32_t factor) { return {x.raw * factor}; }
@@ -89,6 +107,13 @@ static FASTROPE_INLINE F32 operator-(F32 x) { return {-x.raw}; }
 static FASTROPE_INLINE F64 operator-(F64 x) { return {-x.raw}; }
 static FASTROPE_INLINE F32 operator*(F32 a, F32 b) { return {a.raw * b.raw}; }
 static FASTROPE_INLINE F64 operator*(F64 a, F64 b) { return {a.raw * b.raw}; }
+
+static FASTROPE_INLINE F32 operator+(F32 a, F32 b) { return {a.raw + b.raw}; }
+static FASTROPE_INLINE F64 operator+(F64 a, F64 b) { return {a.raw + b.raw}; }
+
+static FASTROPE_INLINE float sum_of_lanes(F32 x) { return x.raw; }
+static FASTROPE_INLINE double sum_of_lanes(F64 x) { return x.raw; }
+static FASTROPE_INLINE std::uint32_t max_of_lanes(U32 x) { return x.raw; }
 
 /// a * b + c, fused wherever the hardware can. A library `fma` would be several times slower.
 #if defined(FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
@@ -122,6 +147,7 @@ static FASTROPE_INLINE Twin<F64> swap_neighbours(Twin<F64> x) { return {x.high, 
 
 /// The even lanes of `x`, then the odd ones.
 static FASTROPE_INLINE Twin<F32> unzip(Twin<F32> x) { return x; }
+static FASTROPE_INLINE Twin<F64> unzip(Twin<F64> x) { return x; }
 
 /// Two registers of bf16 channels, as the even ones and the odd ones. That takes no shuffle.
 static FASTROPE_INLINE Twin<F32> load_even_odd(const bf16* p) {

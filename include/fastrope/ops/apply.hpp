@@ -1,0 +1,110 @@
+#pragma once
+
+// What all the rotation calls share: erase the operands' types, check, and run.
+
+#include <type_traits>
+
+#include "fastrope/core/positions.hpp"
+#include "fastrope/core/status.hpp"
+#include "fastrope/kernels/targets.hpp"
+#include "fastrope/ops/check_views.hpp"
+#include "fastrope/ops/driver.hpp"
+#include "fastrope/ops/run_staged.hpp"
+#include "fastrope/ops/table_view.hpp"
+
+namespace fastrope::detail {
+
+template <class Source, class Destination, Gain When>
+static FASTROPE_INLINE Task lower(const Heads<Source>& source,
+                                  const Heads<Destination>& destination,
+                                  const OperandOptions& options, Isa isa) noexcept {
+  static_assert(!std::is_const_v<Destination>,
+                "a const view needs a destination: operand(view).into(destination)");
+  using From = Channel<Source>;
+  using To = Channel<Destination>;
+  static_assert(!std::is_same_v<From, q8_0> || When == Gain::none,
+                "a q8_0 source takes no norm or scale");
+  constexpr bool staged =
+      When != Gain::none || std::is_same_v<From, q8_0> || std::is_same_v<To, q8_0>;
+  constexpr auto run = staged ? run_staged : run_direct;
+  return {erase(source), erase(destination),
+          &options,      FASTROPE_ON_ISA(isa, kernels<From, To, When>),
+          run,           !std::is_same_v<From, To>};
+}
+
+template <class Source, class Destination, Gain When>
+static FASTROPE_INLINE Task lower(const Operand<Source, Destination, When>& operand,
+                                  Isa isa) noexcept {
+  return lower<Source, Destination, When>(operand.source, operand.destination, operand.options,
+                                          isa);
+}
+
+inline constexpr OperandOptions no_options{};
+
+template <class T>
+static FASTROPE_INLINE Task lower(const Heads<T>& view, Isa isa) noexcept {
+  return lower<T, T, Gain::none>(view, view, no_options, isa);
+}
+
+static FASTROPE_INLINE Status check_slot_values(const View& cache, const Slots& slots) noexcept {
+  for (Index i = 0; i < slots.count; ++i) {
+    if (slots.list.integer(i) >= cache.grid().rows())
+      return {Code::bad_slots, "a slot is past the end of its cache"};
+  }
+  return {};
+}
+
+static inline Status check_and_rotate(Part part, const AngleSource& angles, Tasks tasks) noexcept {
+  FASTROPE_TRY(check_part(part));
+  const Task* present = tasks.begin();
+  while (present != tasks.end() && present->is_absent()) ++present;
+  if (present == tasks.end()) return {};
+
+  const Grid grid = present->grid();
+  const PositionSource& positions = *angles.positions;
+  FASTROPE_TRY(check_tasks(tasks, *angles.spec, angles.head_sets, grid));
+  FASTROPE_TRY(
+      check_position_shape(positions, grid, angles.plan != nullptr ? angles.plan->axes : 1));
+  if (grid.rows() == 0) return {};
+
+  FASTROPE_TRY(check_position_values(positions, grid));
+  if (angles.table != nullptr) FASTROPE_TRY(check_table_positions(*angles.table, positions, grid));
+  for (const Task& task : tasks) {
+    if (task.is_absent()) continue;
+    FASTROPE_TRY(check_slot_values(task.source, task.options->source_slots));
+    if (task.options->has_destination)
+      FASTROPE_TRY(check_slot_values(task.destination, task.options->destination_slots));
+  }
+  rotate_part({&angles, tasks, grid}, part);
+  return {};
+}
+
+template <class... Operands>
+static FASTROPE_INLINE Status apply_with(Part part, const AngleSource& angles, Isa isa,
+                                         const Operands&... operands) noexcept {
+  static_assert(sizeof...(Operands) > 0, "a call needs at least one operand");
+  const Task tasks[] = {lower(operands, isa)...};
+  return check_and_rotate(part, angles, {tasks, sizeof...(Operands)});
+}
+
+template <class... Operands>
+static FASTROPE_INLINE Status apply(Action action, Part part, const Plan& plan,
+                                    const Positions& positions,
+                                    const Operands&... operands) noexcept {
+  return apply_with(part, angle_source(plan.view(), positions.source(), action), plan.isa(),
+                    operands...);
+}
+
+template <class T, class... Operands>
+static FASTROPE_INLINE Status apply(Action action, Part part, const Table<T>& table,
+                                    const Positions& positions,
+                                    const Operands&... operands) noexcept {
+  TableView view = erase(table);
+  FASTROPE_TRY(check_table(view));
+  view.reader = FASTROPE_ON_ISA(table.isa, table_reader<std::remove_const_t<T>>);
+  const AngleSource angles{&view.spec, table.head_sets, &positions.source(), action,
+                           nullptr,    &view,           angles_from_table};
+  return apply_with(part, angles, table.isa, operands...);
+}
+
+}  // namespace fastrope::detail

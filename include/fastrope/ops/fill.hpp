@@ -1,0 +1,63 @@
+#pragma once
+
+#include <type_traits>
+
+#include "fastrope/core/positions.hpp"
+#include "fastrope/core/status.hpp"
+#include "fastrope/ops/table_view.hpp"
+
+namespace fastrope {
+namespace detail {
+
+static inline Status check_and_fill(TableView table, const TableWriter& writer,
+                                    const AngleSource& angles) noexcept {
+  FASTROPE_TRY(check_table(table));
+  if (table.pairs != angles.spec->rotary_dim / 2 || table.cos.heads != angles.head_sets) {
+    return {Code::bad_table,
+            "the table and the plan differ in their numbers of pairs or head sets"};
+  }
+  const PositionSource& positions = *angles.positions;
+  const Index rows = table.cos.tokens;
+  const bool has_batches = positions.kind == PositionSource::Kind::batch_offsets &&
+                           positions.count > 0 && rows % positions.count == 0;
+  const Grid grid = has_batches ? Grid{positions.count, rows / positions.count} : Grid{1, rows};
+  if (positions.kind == PositionSource::Kind::list && positions.count != rows) {
+    return {Code::bad_positions, "the number of positions differs from that of the table's rows"};
+  }
+  FASTROPE_TRY(check_position_shape(positions, grid, angles.plan->axes));
+  if (rows == 0) return {};
+  FASTROPE_TRY(check_position_values(positions, grid));
+  if (!strides_nest(footprint(table.cos)) ||
+      (table.layout != TableLayout::complex && overlap(table.cos, table.sin))) {
+    return {Code::overlap, "the table's rows, or its cosines and sines, overlap"};
+  }
+
+  for_each_tile(angles, grid, {0, rows}, writer.angles.bytes,
+                [&](AngleTile& tile) FASTROPE_INLINE_LAMBDA {
+                  angles_from_plan(angles, writer.angles, tile);
+                  for (Index t = 0; t < tile.tokens(); ++t)
+                    tile.angles[t] = table_row(table, tile.rows.begin + t, tile.head_set);
+                  writer.write(table_job(table, tile, writer.angles.bytes, false));
+                });
+  return {};
+}
+
+}  // namespace detail
+
+/// Writes the angles of the n-th position to row n of `table`, the magnitude included.
+///
+/// @param positions  `Positions::starting_at(0)` for a whole table, or those of a step's tokens.
+/// @param action     What `rotate` will do with this table.
+///
+/// Rotating float, f16 or bf16 data with a float table gives the same bits as with the plan.
+/// Never allocates.
+template <class T>
+static inline Status fill(const Table<T>& table, const Plan& plan, const Positions& positions,
+                          Action action = Action::rotate) noexcept {
+  static_assert(!std::is_const_v<T>, "a const table cannot be filled");
+  using namespace detail;
+  return check_and_fill(erase(table), *FASTROPE_ON_ISA(plan.isa(), table_writer<T>),
+                        angle_source(plan.view(), positions.source(), action));
+}
+
+}  // namespace fastrope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "fastrope/core/status.hpp"
+#include "fastrope/ops/table_view.hpp"
+
+namespace fastrope {
+
+/// Rotates one head by one row of a table, with few checks, for use inside an attention loop.
+///
+/// @param table        Of floats, or of doubles for double data, and not complex or repeated.
+/// @param destination  `source` itself, or memory apart from it.
+template <class T, class Source, class Destination>
+static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, const Source* source,
+                                          Destination* destination, Index head_set = 0) noexcept {
+  using namespace detail;
+  static_assert(is_floating<Source> && is_floating<Destination>,
+                "heads must be float, double, f16 or bf16");
+  static_assert(std::is_same_v<const T, const Arithmetic<Source, Destination>>,
+                "the table must hold floats, or doubles for double data");
+  Spec spec = table.spec;
+  FASTROPE_TRY(resolve_geometry(spec));
+  if (table.pairs < spec.rotary_dim / 2 || !is_planar(table.layout) || table.cos == nullptr ||
+      table.sin == nullptr || !is_supported(table.isa)) {
+    return {Code::bad_table,
+            "the table is null, too narrow, complex, repeated or for another processor"};
+  }
+  if (row < 0 || row >= table.rows || head_set < 0 || head_set >= table.head_sets) {
+    return {Code::bad_positions, "the row or the head set is not in the table"};
+  }
+  if (source == nullptr || destination == nullptr) return {Code::bad_view, "a head is null"};
+  const auto distance =
+      static_cast<Index>(std::uint64_t{reinterpret_cast<std::uintptr_t>(destination)} -
+                         reinterpret_cast<std::uintptr_t>(source));
+  const bool in_place = distance == 0 && std::is_same_v<Source, Destination>;
+  if (!in_place && distance < spec.head_dim * size_of<Source> &&
+      distance > -spec.head_dim * size_of<Destination>) {
+    return {Code::overlap, "a destination overlaps its source without being the same head"};
+  }
+
+  const Index offset = row * table.row_stride + head_set * table.head_set_stride;
+  const TokenRow head{reinterpret_cast<const std::byte*>(source),
+                      reinterpret_cast<std::byte*>(destination), table.cos + offset,
+                      table.sin + offset};
+  rotate_and_copy(*FASTROPE_ON_ISA(table.isa, kernels<Source, Destination, Gain::none>),
+                  spec.pairing, {spec.rotary_offset, spec.rotary_offset + spec.rotary_dim},
+                  {0, spec.rotary_dim / 2}, {0, in_place ? 0 : spec.head_dim}, {&head, 1, 1, {}});
+  return {};
+}
+
+}  // namespace fastrope

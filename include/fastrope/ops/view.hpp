@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "fastrope/core/elements.hpp"
+#include "fastrope/core/heads.hpp"
+#include "fastrope/ops/grid.hpp"
+
+namespace fastrope::detail {
+
+/// `Heads` with its element type erased.
+struct View : Heads<std::byte> {  // Strides and head_dim still count elements.
+  Index element_bytes;
+  Index channels_per_element;
+
+  FASTROPE_INLINE Index channels() const noexcept {
+    return stride_over(head_dim, channels_per_element);
+  }
+  FASTROPE_INLINE Index bytes(Index elements) const noexcept {
+    return stride_over(elements, element_bytes);
+  }
+  FASTROPE_INLINE Grid grid() const noexcept { return {batches, tokens}; }
+  FASTROPE_INLINE bool is_empty() const noexcept {
+    return batches == 0 || tokens == 0 || heads == 0;
+  }
+
+  FASTROPE_INLINE std::byte* address(Cell cell, Index head) const noexcept {
+    return data + bytes(cell.batch * batch_stride + cell.token * token_stride + head * head_stride);
+  }
+};
+
+template <class T>
+static FASTROPE_INLINE View erase(const Heads<T>& view) noexcept {
+  static_assert(is_channel<Channel<T>>,
+                "elements must be float, double, f16, bf16, fp8, q8_0 or std::complex; pass an "
+                "engine's own type through as_f16, as_bf16, as_fp8 or as_q8_0");
+  auto* bytes = reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(view.data));
+  return {{bytes, view.batches, view.tokens, view.heads, view.head_dim, view.batch_stride,
+           view.token_stride, view.head_stride},
+          size_of<T>,
+          Element<T>::channels};
+}
+
+}  // namespace fastrope::detail
