@@ -33,22 +33,49 @@ static FASTROPE_INLINE void add_product(Phase<Real>& phase, U32 high, U32 low,
   add_below(phase, mul_low(low, low_word(factor)));
 }
 
-/// Adds `position` times the frequencies in the register that starts at `lane` of `group`.
+/// Adds `position.fraction` times the frequencies, whose whole turns now count too.
 template <class Real>
-static FASTROPE_INLINE void advance(Phase<Real>& phase, const TurnGroup& group, Index lane,
-                                    Fixed position) {
-  const U32 high = load_lanes<lanes<Real>>(group.fraction_high + lane);
-  const U32 low = load_lanes<lanes<Real>>(group.fraction_low + lane);
-  add_product(phase, high, low, position.whole);
-  if (position.fraction == 0) return;
-
-  add_product(phase, load_lanes<lanes<Real>>(group.whole_high + lane),
-              load_lanes<lanes<Real>>(group.whole_low + lane), position.fraction);
+static FASTROPE_INLINE void add_fraction(Phase<Real>& phase, const TurnGroup& group, Index lane,
+                                         std::uint64_t fraction) {
+  constexpr int n = lanes<Real>;
+  add_product(phase, load_lanes<n>(group.whole_high + lane), load_lanes<n>(group.whole_low + lane),
+              fraction);
   // Fraction times fraction: the high 64 bits of that product.
-  phase.units = phase.units + mul_high(high, high_word(position.fraction));
-  add_below(phase, mul_low(high, high_word(position.fraction)));
-  add_below(phase, mul_high(high, low_word(position.fraction)));
-  add_below(phase, mul_high(low, high_word(position.fraction)));
+  const U32 high = load_lanes<n>(group.fraction_high + lane);
+  phase.units = phase.units + mul_high(high, high_word(fraction));
+  add_below(phase, mul_low(high, high_word(fraction)));
+  add_below(phase, mul_high(high, low_word(fraction)));
+  add_below(phase, mul_high(load_lanes<n>(group.fraction_low + lane), high_word(fraction)));
+}
+
+/// Calls `visit(phase, group, lane)` for each register of `groups` groups, and returns the end.
+template <class Real, class Visit>
+static FASTROPE_INLINE Phase<Real>* for_each_phase(Phase<Real>* phases, const TurnGroup* turns,
+                                                   Index groups, const Visit& visit) {
+  for (const TurnGroup* group = turns; group != turns + groups; ++group) {
+    for (Index lane = 0; lane < pairs_per_group; lane += lanes<Real>)
+      visit(*phases++, *group, lane);
+  }
+  return phases;
+}
+
+/// Adds one coordinate's share to a token's phases, or starts them with it.
+template <bool Starts, class Real>
+static FASTROPE_INLINE Phase<Real>* add_coordinate(Phase<Real>* phases, const TurnGroup* turns,
+                                                   Index groups, Fixed coordinate) {
+  Phase<Real>* const end = for_each_phase(
+      phases, turns, groups,
+      [&](Phase<Real>& phase, const TurnGroup& group, Index lane) FASTROPE_INLINE_LAMBDA {
+        Phase<Real> sum = Starts ? Phase<Real>{} : phase;
+        add_product(sum, load_lanes<lanes<Real>>(group.fraction_high + lane),
+                    load_lanes<lanes<Real>>(group.fraction_low + lane), coordinate.whole);
+        phase = sum;
+      });
+  if (coordinate.fraction == 0) return end;
+  return for_each_phase(
+      phases, turns, groups,
+      [&](Phase<Real>& phase, const TurnGroup& group, Index lane)
+          FASTROPE_INLINE_LAMBDA { add_fraction(phase, group, lane, coordinate.fraction); });
 }
 
 /// The distance from the nearest quarter turn, in eighths of a turn: from -1 to 1.
@@ -99,32 +126,32 @@ static FASTROPE_INLINE auto cos_sin(Phase<Real> phase) {
       negate_if(quadrant, select(is_odd, reduced.cos, reduced.sin))};
 }
 
+/// Phases first and then polynomials: two short chains of latency overlap better than a long one.
 template <class Real>
-static void compute_angles(const AngleJob& shared) {
-  const AngleJob job = shared;  // A copy that the stores below cannot alias.
-  const auto cos_scale = splat(static_cast<Real>(job.cos_scale));
-  const auto sin_scale = splat(static_cast<Real>(job.sin_scale));
+static void compute_angles(const AngleJob& job) {
+  Phase<Real> phases[tile_angle_bytes / sizeof(Real) / lanes<Real>];
+  Phase<Real>* end = phases;
+  const Index groups = job.groups;
   const Index axis_step = job.coordinates_per_token == 1 ? 0 : 1;
-  auto* cos = static_cast<Real*>(job.cos);
-  auto* sin = static_cast<Real*>(job.sin);
   for (Index token = 0; token < job.tokens; ++token) {
     const Fixed* coordinates = job.coordinates + token * job.coordinates_per_token;
-    const Fixed first = coordinates[0];
-    for (Index group = 0; group < job.groups; ++group) {
-      for (Index lane = 0; lane < pairs_per_group; lane += lanes<Real>) {
-        Phase<Real> phase{};
-        advance(phase, job.turns[group], lane, first);
-        for (Index axis = 1; axis < job.axes; ++axis) {
-          advance(phase, job.turns[axis * job.groups_per_axis + group], lane,
-                  coordinates[axis * axis_step]);
-        }
-        const auto angle = cos_sin(phase);
-        store_lanes<lanes<Real>>(cos + lane, angle.cos * cos_scale);
-        store_lanes<lanes<Real>>(sin + lane, angle.sin * sin_scale);
-      }
-      cos += pairs_per_group;
-      sin += pairs_per_group;
+    Phase<Real>* const own = end;
+    end = add_coordinate<true>(own, job.turns, groups, coordinates[0]);
+    for (Index axis = 1; axis < job.axes; ++axis) {
+      add_coordinate<false>(own, job.turns + axis * job.groups_per_axis, groups,
+                            coordinates[axis * axis_step]);
     }
+  }
+
+  const auto cos_scale = splat(static_cast<Real>(job.cos_scale));
+  const auto sin_scale = splat(static_cast<Real>(job.sin_scale));
+  auto* cos = static_cast<Real*>(job.cos);
+  auto* sin = static_cast<Real*>(job.sin);
+  for (const Phase<Real>* phase = phases; phase != end;
+       ++phase, cos += lanes<Real>, sin += lanes<Real>) {
+    const auto angle = cos_sin(*phase);
+    store_lanes<lanes<Real>>(cos, angle.cos * cos_scale);
+    store_lanes<lanes<Real>>(sin, angle.sin * sin_scale);
   }
 }
 

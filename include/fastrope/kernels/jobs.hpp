@@ -11,6 +11,9 @@
 
 namespace fastrope::detail {
 
+/// The most bytes of cosines that one job computes; the sines take as many.
+constexpr Index tile_angle_bytes = 8192;
+
 /// Fills `cos` and `sin`, each `[tokens][groups * pairs_per_group]`, in the kernel's precision.
 struct AngleJob {
   const TurnGroup* turns;  // Of the first axis.
@@ -30,8 +33,8 @@ struct AngleJob {
 struct TokenRow {
   const std::byte* source;
   std::byte* destination;
-  const void* cos;
-  const void* sin;
+  const std::byte* cos;
+  const std::byte* sin;
 };
 
 struct Range {
@@ -55,12 +58,16 @@ struct Rows {
   Index token_count;
   Index heads;
   Steps steps;
+  Index first_head;  // Its index in the operand.
 };
 
 struct RotationJob {
   Index first_channel;  // Of the first pair.
   Index pairs;
   Index partner_distance;  // In half pairing.
+  // Where a token's angles are those of several head sets, this far apart; otherwise both 0.
+  Index heads_per_set;
+  Index set_bytes;
 };
 
 /// The most heads that go through the tile on the stack at once.
@@ -92,6 +99,12 @@ struct Kernels {
   void (*copy)(const Rows&, Range channels);
   void (*after)(const GainJob&, const Rows&);
   void (*quantise)(const Rows&, Range channels);
+};
+
+struct HeadKernels {
+  void (*rotate_half)(const RotationJob&, const TokenRow&);
+  void (*rotate_interleaved)(const RotationJob&, const TokenRow&);
+  void (*copy)(const Rows&, Range channels);
 };
 
 /// When an operand's norm or scale is applied.

@@ -3,64 +3,102 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// Adds the squares of a block's registers to `sum`, lane by lane.
-template <class Register>
-static FASTROPE_INLINE Register add_squares(Register x, Register sum) {
-  return mul_add(x, x, sum);
+/// The squares of a block's registers, added lane by lane in a tree.
+template <class Register, class Block>
+static FASTROPE_INLINE Register squares(Block x) {
+  if constexpr (std::is_same_v<Block, Register>) {
+    return x * x;
+  } else if constexpr (std::is_same_v<Block, Twin<Register>>) {
+    return mul_add(x.low, x.low, x.high * x.high);
+  } else {
+    return squares<Register>(x.low) + squares<Register>(x.high);
+  }
 }
 
-template <class Half, class Register>
-static FASTROPE_INLINE Register add_squares(Twin<Half> x, Register sum) {
-  return add_squares(x.high, add_squares(x.low, sum));
+/// Adds the squares of N channels to each head's register in `sums`.
+template <int N, class Real, class Source, class Destination, class Register>
+static FASTROPE_NOINLINE void add_squares(const HeadGroup<Source, Destination>& shared, Index first,
+                                          Register* sums) {
+  const HeadGroup<Source, Destination> group = shared;
+  for_each_head(group, first, [&](const Source* x, Destination* /*unused*/) FASTROPE_INLINE_LAMBDA {
+    prefetch_block<N>(x, group.steps.lookahead);
+    const auto own = squares<Register>(InOrder<Real>::template load<N>(x));
+    *sums = first == 0 ? own : *sums + own;
+    ++sums;
+  });
 }
 
-template <class Real, class Source>
-static FASTROPE_INLINE Real squares_of_head(const Source* head, Index channels, Index lookahead) {
-  auto sum = splat(Real{0});
+/// Leaves head h's sum of squares in lane h of `sums`, counted across its registers.
+template <class Real, class Source, class Destination, class Register>
+static FASTROPE_INLINE void sum_each_head(const HeadGroup<Source, Destination>& group,
+                                          Index channels, Register* sums) {
   for_each_block<2 * widest_block<Real>>(
       channels, [&](auto length, Index first) FASTROPE_INLINE_LAMBDA {
-        constexpr int n = decltype(length)::value;
-        prefetch_block<n>(head + first, lookahead);
-        sum = add_squares(InOrder<Real>::template load<n>(head + first), sum);
+        add_squares<decltype(length)::value, Real>(group, first, sums);
       });
-  return sum_of_lanes(sum);
+  // Each round halves the lanes of every head, and so packs two registers into one.
+  Index count = group.heads;
+  for (int width = lanes<Real>; width > 1; width /= 2, count = (count + 1) / 2) {
+    for (Index i = 0; i < count; i += 2) {
+      const auto halves = unzip(twin(sums[i], sums[smaller(i + 1, count - 1)]));
+      sums[i / 2] = halves.low + halves.high;
+    }
+  }
 }
 
 /// The sum of squares of all the sources in `rows`.
 template <class Source>
 static double sum_of_squares(const Rows& rows, Index channels) {
-  double sum = 0;
+  using Real = Arithmetic<Source>;
+  double total = 0;
   for_each_group<Source, Source>(
-      rows, rows.heads, [&](auto group, const TokenRow& /*token*/) FASTROPE_INLINE_LAMBDA {
-        for_each_head(group, 0, [&](const Source* x, Source* /*unused*/) FASTROPE_INLINE_LAMBDA {
-          sum += static_cast<double>(
-              squares_of_head<Arithmetic<Source>>(x, channels, group.steps.lookahead));
-        });
+      rows, max_staged_heads, [&](auto group, const TokenRow& /*token*/) FASTROPE_INLINE_LAMBDA {
+        decltype(splat(Real{})) sums[max_staged_heads];
+        sum_each_head<Real>(group, channels, sums);
+        for (Index head = 0; head < group.heads; ++head)
+          total += static_cast<double>(read<Real>(reinterpret_cast<const Real*>(sums) + head));
       });
-  return sum;
+  return total;
 }
 
-static FASTROPE_INLINE float root(float x) { return sqrtf(x); }
-static FASTROPE_INLINE double root(double x) { return sqrt(x); }
-
-/// Each head's factor. A pass of its own, so that the heads' long chains of latency overlap.
 template <class Real, class Source, class Destination>
-static FASTROPE_NOINLINE void norm_factors(const GainJob& job, HeadGroup<Source, Destination> group,
-                                           Real* factors) {
+static FASTROPE_INLINE void norm_factors(const GainJob& job,
+                                         const HeadGroup<Source, Destination>& group,
+                                         Real* factors) {
   const Index channels = job.channels.end;
-  const Real share = 1 / static_cast<Real>(channels);
-  const auto epsilon = static_cast<Real>(job.epsilon);
-  const auto factor = static_cast<Real>(job.factor);
-  for_each_head(group, 0, [&](const Source* x, Destination* /*unused*/) FASTROPE_INLINE_LAMBDA {
-    *factors++ =
-        factor / root(squares_of_head<Real>(x, channels, group.steps.lookahead) * share + epsilon);
+  const auto share = splat(1 / static_cast<Real>(channels));
+  decltype(splat(Real{})) sums[max_staged_heads];
+  sum_each_head<Real>(group, channels, sums);
+  for (Index head = 0; head < group.heads; head += lanes<Real>) {
+    const auto mean =
+        mul_add(sums[head / lanes<Real>], share, splat(static_cast<Real>(job.epsilon)));
+    store_lanes<lanes<Real>>(factors + head, over_root(splat(static_cast<Real>(job.factor)), mean));
+  }
+}
+
+template <int N, class Real, class Source, class Destination>
+static FASTROPE_NOINLINE void scale_block(const GainJob& job,
+                                          const HeadGroup<Source, Destination>& shared, Index first,
+                                          const Real* factors) {
+  using Order = InOrder<Real>;
+  const HeadGroup<Source, Destination> group = shared;
+  const auto offset = splat_block<N>(static_cast<Real>(job.weight_offset));
+  const Index weight_step = job.weight_step;
+  const float* weights = job.weights + first;
+  auto gain = Order::template load<N>(weights) + offset;
+  for_each_head(group, first, [&](const Source* x, Destination* y) FASTROPE_INLINE_LAMBDA {
+    if (weight_step != 0) {
+      gain = Order::template load<N>(weights) + offset;
+      weights += weight_step;
+    }
+    prefetch_block<N>(x, group.steps.lookahead);
+    Order::template store<N>(y, Order::template load<N>(x) * (gain * splat_block<N>(*factors++)));
   });
 }
 
 template <class Source, class Destination>
 static void apply_gain(const GainJob& job, const Rows& rows) {
   using Real = Arithmetic<Source, Destination>;
-  using Order = InOrder<Real>;
   for_each_group<Source, Destination>(
       rows, max_staged_heads, [&](auto group, const TokenRow& /*token*/) FASTROPE_INLINE_LAMBDA {
         Real factors[max_staged_heads];
@@ -70,22 +108,9 @@ static void apply_gain(const GainJob& job, const Rows& rows) {
           for (Index head = 0; head < group.heads; ++head)
             factors[head] = static_cast<Real>(job.factor);
         }
-        const auto offset = static_cast<Real>(job.weight_offset);
-        const Index weight_step = job.weight_step;
         for_each_block<2 * widest_block<Real>>(
             job.channels.end, [&](auto length, Index first) FASTROPE_INLINE_LAMBDA {
-              constexpr int n = decltype(length)::value;
-              const float* const weights = job.weights + first;
-              Index head = 0;
-              for_each_head(
-                  group, first, [&](const Source* x, Destination* y) FASTROPE_INLINE_LAMBDA {
-                    prefetch_block<n>(x, group.steps.lookahead);
-                    const auto gain = mul_add(Order::template load<n>(weights + head * weight_step),
-                                              splat_block<n>(factors[head]),
-                                              splat_block<n>(offset * factors[head]));
-                    Order::template store<n>(y, Order::template load<n>(x) * gain);
-                    ++head;
-                  });
+              scale_block<decltype(length)::value>(job, group, first, factors);
             });
       });
 }

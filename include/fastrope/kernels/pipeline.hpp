@@ -17,19 +17,53 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
+template <int N, class Pairs, class Source, class Destination>
+static FASTROPE_INLINE void rotate_group(HeadGroup<Source, Destination> group,
+                                         const RotationJob& job, Index pair, const std::byte* cos,
+                                         const std::byte* sin) {
+  using Real = Arithmetic<Source, Destination>;
+  Pairs::template rotate<N>(group, job, pair, reinterpret_cast<const Real*>(cos) + pair,
+                            reinterpret_cast<const Real*>(sin) + pair);
+}
+
 /// Rotates `pairs`, which are whole blocks of N. Out of line, as compilers otherwise hoist every
 /// block length's set-up in front of all of them.
 template <int N, class Pairs, class Source, class Destination>
-static FASTROPE_NOINLINE void rotate_blocks(const RotationJob& job, const Rows& rows, Range pairs) {
-  using Real = Arithmetic<Source, Destination>;
-  const Index group_size = pairs.end - pairs.begin == N ? rows.heads : heads_per_group;
-  for_each_group<Source, Destination>(
-      rows, group_size, [&](const auto& group, const TokenRow& token) FASTROPE_INLINE_LAMBDA {
-        for (Index pair = pairs.begin; pair < pairs.end; pair += N) {
-          Pairs::template rotate<N>(group, job, pair, static_cast<const Real*>(token.cos) + pair,
-                                    static_cast<const Real*>(token.sin) + pair);
-        }
-      });
+static FASTROPE_NOINLINE void rotate_blocks(const RotationJob& shared, const Rows& rows,
+                                            Range pairs) {
+  const RotationJob job = shared;  // A copy that the stores below cannot alias.
+  const Steps steps = rows.steps;
+  const Index heads = rows.heads;
+  const TokenRow* const end = rows.tokens + rows.token_count;
+  if (pairs.end - pairs.begin == N && job.heads_per_set == 0) {
+    for (const TokenRow* token = rows.tokens; token != end; ++token) {
+      rotate_group<N, Pairs, Source, Destination>({token->source, token->destination, heads, steps},
+                                                  job, pairs.begin, token->cos, token->sin);
+    }
+    return;
+  }
+
+  const Index per_set = job.heads_per_set == 0 ? INT64_MAX : job.heads_per_set;
+  const Index first_set = rows.first_head < per_set ? 0 : rows.first_head / per_set;
+  const Index in_first_set = per_set - (rows.first_head - first_set * per_set);
+  for (const TokenRow* token = rows.tokens; token != end; ++token) {
+    Index set_offset = first_set * job.set_bytes;
+    for (Index head = 0, in_set = in_first_set; head < heads;) {
+      const Index size = smaller(smaller(heads_per_group, in_set), heads - head);
+      for (Index pair = pairs.begin; pair < pairs.end; pair += N) {
+        rotate_group<N, Pairs, Source, Destination>(
+            {token->source + head * steps.source, token->destination + head * steps.destination,
+             size, steps},
+            job, pair, token->cos + set_offset, token->sin + set_offset);
+      }
+      head += size;
+      in_set -= size;
+      if (in_set == 0) {
+        in_set = per_set;
+        set_offset += job.set_bytes;
+      }
+    }
+  }
 }
 
 template <class Pairs, class Source, class Destination>
@@ -43,6 +77,21 @@ static void rotate_rows(const RotationJob& job, const Rows& rows) {
                                                                        {first, first + length});
   });
 }
+
+/// One head, with none of the loops over heads and tokens.
+template <class Pairs, class Source, class Destination>
+static void rotate_one(const RotationJob& job, const TokenRow& head) {
+  const HeadGroup<Source, Destination> group{head.source, head.destination, 1, {}};
+  for_each_block<widest_block<Arithmetic<Source, Destination>>>(
+      job.pairs, [&](auto length, Index pair) FASTROPE_INLINE_LAMBDA {
+        rotate_group<decltype(length)::value, Pairs>(group, job, pair, head.cos, head.sin);
+      });
+}
+
+template <class Source, class Destination>
+static constexpr HeadKernels head_kernels{rotate_one<HalfPairing, Source, Destination>,
+                                          rotate_one<InterleavedPairing, Source, Destination>,
+                                          copy_channels<Source, Destination>};
 
 /// Instantiates only the stages that an operand has.
 template <class Source, class Destination, Gain When>

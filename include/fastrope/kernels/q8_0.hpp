@@ -23,7 +23,7 @@ static void dequantise(const GainJob& job, const Rows& rows) {
   for_each_q8_block<q8_0, Real>(
       rows, job.channels, [&](const q8_0* block, Real* y) FASTROPE_INLINE_LAMBDA {
         prefetch_block<1>(block, rows.steps.lookahead);
-        const F32 scale = splat(sum_of_lanes(load_lanes<1>(&block->scale)));
+        const F32 scale = splat(first_lane(load_lanes<1>(&block->scale)));
         for (int i = 0; i < q8_0::channels; i += lanes<Real>) {
           const F32 values = to_f32(load_lanes<lanes<Real>>(block->values + i)) * scale;
           if constexpr (std::is_same_v<Real, double>) {

@@ -23,7 +23,6 @@ enum class Action {
 namespace detail {
 
 constexpr Index max_tile_tokens = 32;
-constexpr Index tile_angle_bytes = 8192;  // Of cosines; the sines take as many.
 
 /// Wider rotary ranges are walked in chunks of this many pairs.
 constexpr Index max_tile_pairs = tile_angle_bytes / size_of<double>;
@@ -60,8 +59,12 @@ struct AngleSource {
   Action action;
   const PlanView* plan;
   const TableView* table;
+  /// Above 0 if one visit covers all head sets, whose angles are this many bytes apart.
+  Index set_bytes;
   /// Sets `tile.angles`, in the precision of `kernel`.
   void (*produce)(const AngleSource&, const AngleKernel& kernel, AngleTile& tile) noexcept;
+
+  FASTROPE_INLINE Index visits() const noexcept { return set_bytes > 0 ? 1 : head_sets; }
 };
 
 static inline void angles_from_plan(const AngleSource& source, const AngleKernel& kernel,
@@ -82,7 +85,7 @@ static inline void angles_from_plan(const AngleSource& source, const AngleKernel
 static FASTROPE_INLINE AngleSource angle_source(const PlanView& plan,
                                                 const PositionSource& positions,
                                                 Action action) noexcept {
-  return {&plan.spec, plan.head_sets, &positions, action, &plan, nullptr, angles_from_plan};
+  return {&plan.spec, plan.head_sets, &positions, action, &plan, nullptr, 0, angles_from_plan};
 }
 
 /// Calls `visit(tile)` for each run of tokens, head set and chunk of pairs, with the coordinates
@@ -100,7 +103,7 @@ static FASTROPE_INLINE void for_each_tile(const AngleSource& source, Grid grid, 
   for (Index row = rows.begin; row < rows.end; row += tokens) {
     tile.rows = {row, smaller(row + tokens, rows.end)};
     read_positions(*source.positions, grid, tile.rows, tile.coordinates);
-    for (tile.head_set = 0; tile.head_set < source.head_sets; ++tile.head_set) {
+    for (tile.head_set = 0; tile.head_set < source.visits(); ++tile.head_set) {
       for (Index pair = 0; pair < pairs; pair += max_tile_pairs) {
         tile.pairs = {pair, smaller(pair + max_tile_pairs, pairs)};
         visit(tile);

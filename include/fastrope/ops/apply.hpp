@@ -79,32 +79,37 @@ static inline Status check_and_rotate(Part part, const AngleSource& angles, Task
   return {};
 }
 
-template <class... Operands>
-static FASTROPE_INLINE Status apply_with(Part part, const AngleSource& angles, Isa isa,
-                                         const Operands&... operands) noexcept {
-  static_assert(sizeof...(Operands) > 0, "a call needs at least one operand");
-  const Task tasks[] = {lower(operands, isa)...};
-  return check_and_rotate(part, angles, {tasks, sizeof...(Operands)});
+static inline Status rotate_by_table(Part part, TableView& table, const PositionSource& positions,
+                                     Action action, Tasks tasks) noexcept {
+  FASTROPE_TRY(check_table(table));
+  const Index head_sets = table.cos.heads;
+  bool sets_at_once = head_sets > 1;
+  for (const Task& task : tasks)
+    sets_at_once = sets_at_once && is_read_in_place(table, task.kernels->angles.bytes, action);
+  const Index set_bytes = sets_at_once ? table.cos.bytes(table.cos.head_stride) : 0;
+  return check_and_rotate(
+      part,
+      {&table.spec, head_sets, &positions, action, nullptr, &table, set_bytes, angles_from_table},
+      tasks);
 }
 
 template <class... Operands>
 static FASTROPE_INLINE Status apply(Action action, Part part, const Plan& plan,
                                     const Positions& positions,
                                     const Operands&... operands) noexcept {
-  return apply_with(part, angle_source(plan.view(), positions.source(), action), plan.isa(),
-                    operands...);
+  const Task tasks[] = {lower(operands, plan.isa())...};
+  return check_and_rotate(part, angle_source(plan.view(), positions.source(), action),
+                          {tasks, sizeof...(Operands)});
 }
 
 template <class T, class... Operands>
 static FASTROPE_INLINE Status apply(Action action, Part part, const Table<T>& table,
                                     const Positions& positions,
                                     const Operands&... operands) noexcept {
+  const Task tasks[] = {lower(operands, table.isa)...};
   TableView view = erase(table);
-  FASTROPE_TRY(check_table(view));
   view.reader = FASTROPE_ON_ISA(table.isa, table_reader<std::remove_const_t<T>>);
-  const AngleSource angles{&view.spec, table.head_sets, &positions.source(), action,
-                           nullptr,    &view,           angles_from_table};
-  return apply_with(part, angles, table.isa, operands...);
+  return rotate_by_table(part, view, positions.source(), action, {tasks, sizeof...(Operands)});
 }
 
 }  // namespace fastrope::detail

@@ -9,8 +9,12 @@
 
 namespace fastrope::detail {
 
-/// In doubles, which cannot overflow. The limit leaves room to add a few extents.
+/// Large views are measured in doubles, which cannot overflow. The limit leaves room to add a few
+/// extents.
 static FASTROPE_INLINE bool fits_in_memory(const View& view) noexcept {
+  const Index sizes = view.batches | view.tokens | view.heads | view.head_dim;
+  const Index strides = view.batch_stride | view.token_stride | view.head_stride;
+  if (sizeof(void*) == 8 && sizes >> 20 == 0 && strides >> 32 == 0) return true;
   const auto reach = [](Index count, Index stride) FASTROPE_INLINE_LAMBDA {
     return static_cast<double>(count - 1) * static_cast<double>(stride);
   };

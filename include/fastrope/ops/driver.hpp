@@ -22,7 +22,7 @@ static FASTROPE_INLINE void rotate_tile(const Call& call, Range heads, AngleTile
   for (const Task& task : call.tasks) {
     const Index count = task.source.heads;
     const Index per_set =
-        angles.head_sets == 1 || !task.rotates() ? count : count / angles.head_sets;
+        angles.visits() == 1 || !task.rotates() ? count : count / angles.head_sets;
     const Range own{larger(heads.begin, tile.head_set * per_set),
                     smaller(smaller(heads.end, count), (tile.head_set + 1) * per_set)};
     heads = {heads.begin - count, heads.end - count};
@@ -31,7 +31,7 @@ static FASTROPE_INLINE void rotate_tile(const Call& call, Range heads, AngleTile
       angles.produce(angles, task.kernels->angles, tile);
       angle_bytes = task.kernels->angles.bytes;
     }
-    task.run(task, {angles.spec, call.grid, &tile, own});
+    task.run(task, {&angles, call.grid, &tile, own});
   }
 }
 

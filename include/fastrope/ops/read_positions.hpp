@@ -96,15 +96,18 @@ static FASTROPE_INLINE void read_positions(const PositionSource& positions, Grid
   using Kind = PositionSource::Kind;
   if (positions.kind == Kind::ragged) return read_ragged(positions, rows, out);
   if (positions.kind == Kind::list) return read_list(positions, rows, out);
+  const Fixed first = whole_number(positions.first);
+  const Kind kind = positions.kind;
+  if (kind == Kind::constant || kind == Kind::in_order ||
+      (kind == Kind::consecutive && grid.batches == 1)) {
+    const Index step = kind == Kind::constant ? 0 : 1;
+    for (Index row = rows.begin; row < rows.end; ++row) *out++ = first + whole_number(row * step);
+    return;
+  }
   Cell cell = grid.cell(rows.begin);
   for (Index row = rows.begin; row < rows.end; ++row, cell = grid.next(cell)) {
-    if (positions.kind == Kind::batch_offsets) {
-      *out++ = positions.values.fixed(cell.batch) + whole_number(cell.token);
-    } else {
-      const Index step = positions.kind == Kind::consecutive ? cell.token : row;
-      *out++ =
-          whole_number(positions.first) + whole_number(positions.kind == Kind::constant ? 0 : step);
-    }
+    *out++ = (kind == Kind::consecutive ? first : positions.values.fixed(cell.batch)) +
+             whole_number(cell.token);
   }
 }
 

@@ -42,12 +42,19 @@ static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, cons
   }
 
   const Index offset = row * table.row_stride + head_set * table.head_set_stride;
-  const TokenRow head{reinterpret_cast<const std::byte*>(source),
-                      reinterpret_cast<std::byte*>(destination), table.cos + offset,
-                      table.sin + offset};
-  rotate_and_copy(*FASTROPE_ON_ISA(table.isa, kernels<Source, Destination, Gain::none>),
-                  spec.pairing, {spec.rotary_offset, spec.rotary_offset + spec.rotary_dim},
-                  {0, spec.rotary_dim / 2}, {0, in_place ? 0 : spec.head_dim}, {&head, 1, 1, {}});
+  const auto bytes = [](const auto* data) FASTROPE_INLINE_LAMBDA {
+    return reinterpret_cast<const std::byte*>(data);
+  };
+  const TokenRow head{bytes(source), reinterpret_cast<std::byte*>(destination),
+                      bytes(table.cos + offset), bytes(table.sin + offset)};
+  const HeadKernels& kernels = *FASTROPE_ON_ISA(table.isa, head_kernels<Source, Destination>);
+  const Index pairs = spec.rotary_dim / 2;
+  (spec.pairing == Pairing::half ? kernels.rotate_half : kernels.rotate_interleaved)(
+      {spec.rotary_offset, pairs, pairs, 0, 0}, head);
+  if (!in_place && spec.rotary_dim < spec.head_dim) {
+    kernels.copy({&head, 1, 1, {}, 0}, {0, spec.rotary_offset});
+    kernels.copy({&head, 1, 1, {}, 0}, {spec.rotary_offset + spec.rotary_dim, spec.head_dim});
+  }
   return {};
 }
 

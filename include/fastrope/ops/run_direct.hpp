@@ -12,38 +12,52 @@ namespace fastrope::detail {
 constexpr Index prefetch_bytes = 8192;
 
 struct Work {
-  const Spec* spec;
+  const AngleSource* angles;
   Grid grid;
   const AngleTile* tile;
   Range heads;
 };
 
-/// Null for a negative slot.
-static FASTROPE_INLINE std::byte* locate(const View& view, const Slots& slots, Index row, Cell cell,
-                                         Index head) noexcept {
-  if (slots.count == no_slots) return view.address(cell, head);
-  const Index slot = slots.list.integer(row);
-  return slot < 0 ? nullptr : view.address(view.grid().cell(slot), head);
+/// Sets one pointer of each of the tile's tokens, to null for a negative slot.
+template <class Pointer>
+static FASTROPE_INLINE void locate(const View& view, const Slots& slots, const Work& work,
+                                   Index head, TokenRow* tokens,
+                                   Pointer TokenRow::*pointer) noexcept {
+  const Range rows = work.tile->rows;
+  if (slots.count != no_slots) {
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      const Index slot = slots.list.integer(row);
+      tokens++->*pointer = slot < 0 ? nullptr : view.address(view.grid().cell(slot), head);
+    }
+    return;
+  }
+  const Grid grid = work.grid;
+  const Index to_next_token = view.bytes(view.token_stride);
+  Cell cell = grid.cell(rows.begin);
+  std::byte* address = view.address(cell, head);
+  for (Index left = rows.end - rows.begin;;) {
+    tokens++->*pointer = address;
+    if (--left == 0) return;
+    cell = grid.next(cell);
+    address = cell.token == 0 ? view.address(cell, head) : address + to_next_token;
+  }
 }
 
 /// Lists the tile's tokens from `head` on, less any with a negative slot, and returns how many.
-static inline Index list_tokens(const Task& task, const Work& work, Index head,
-                                TokenRow* tokens) noexcept {
-  const AngleTile& tile = *work.tile;
-  const bool rotates = task.rotates();
-  Index count = 0;
-  Cell cell = work.grid.cell(tile.rows.begin);
-  for (Index row = tile.rows.begin; row < tile.rows.end; ++row, cell = work.grid.next(cell)) {
-    std::byte* const source = locate(task.source, task.options->source_slots, row, cell, head);
-    std::byte* const destination =
-        task.options->has_destination
-            ? locate(task.destination, task.options->destination_slots, row, cell, head)
-            : source;
-    if (source == nullptr || destination == nullptr) continue;
-    const AngleRow angles = rotates ? tile.angles[row - tile.rows.begin] : AngleRow{};
-    tokens[count++] = {source, destination, angles.cos, angles.sin};
+static FASTROPE_INLINE Index list_tokens(const Task& task, const Work& work, Index head,
+                                         TokenRow* tokens) noexcept {
+  const OperandOptions& options = *task.options;
+  const Index count = work.tile->tokens();
+  locate(task.source, options.source_slots, work, head, tokens, &TokenRow::source);
+  locate(task.destination, options.destination_slots, work, head, tokens, &TokenRow::destination);
+  const AngleRow* const angles = task.rotates() ? work.tile->angles : nullptr;
+  Index kept = 0;
+  for (Index t = 0; t < count; ++t) {
+    if (tokens[t].source == nullptr || tokens[t].destination == nullptr) continue;
+    const AngleRow own = angles != nullptr ? angles[t] : AngleRow{};
+    tokens[kept++] = {tokens[t].source, tokens[t].destination, own.cos, own.sin};
   }
-  return count;
+  return kept;
 }
 
 /// How many tokens of `heads` heads make up the prefetch distance; 0 where it would miss.
@@ -60,23 +74,29 @@ static FASTROPE_INLINE Steps steps_of(const Task& task, Index tokens_ahead) noex
           source.bytes(stride_over(tokens_ahead, to_next_token))};
 }
 
-/// Rotates `pairs` of the range `rotary`, and copies the rest of `copied` around it.
-static FASTROPE_INLINE void rotate_and_copy(const Kernels& kernels, Pairing pairing, Range rotary,
-                                            Range pairs, Range copied, const Rows& rows) noexcept {
-  const bool half = pairing == Pairing::half;
+/// Rotates the tile's pairs, and copies what `copied` has outside the rotary range.
+static FASTROPE_INLINE void rotate_and_copy(const Task& task, const Work& work, Range copied,
+                                            const Rows& rows) noexcept {
+  const Kernels& kernels = *task.kernels;
+  const AngleSource& angles = *work.angles;
+  const Range rotary = task.rotary_range(*angles.spec);
   if (copied.begin < smaller(rotary.begin, copied.end))
     kernels.copy(rows, {copied.begin, rotary.begin});
-  if (rotary.begin < rotary.end) {
+  if (task.rotates()) {
+    const bool half = angles.spec->pairing == Pairing::half;
+    const Range pairs = work.tile->pairs;
     const RotationJob job{rotary.begin + (half ? 1 : 2) * pairs.begin, pairs.end - pairs.begin,
-                          (rotary.end - rotary.begin) / 2};
+                          angles.spec->rotary_dim / 2,
+                          angles.set_bytes > 0 ? task.source.heads / angles.head_sets : 0,
+                          angles.set_bytes};
     (half ? kernels.rotate_half : kernels.rotate_interleaved)(job, rows);
   }
   if (rotary.end < copied.end) kernels.copy(rows, {rotary.end, copied.end});
 }
 
 static inline void run_direct(const Task& task, const Work& work) noexcept {
-  const Spec& spec = *work.spec;
-  const Range rotary = task.rotary_range(spec);
+  const Spec& spec = *work.angles->spec;
+
   const bool copies = work.tile->pairs.begin == 0 && (task.converts || !task.overwrites_source());
   const Range copied{0, copies ? task.source.channels() : 0};
 
@@ -92,14 +112,15 @@ static inline void run_direct(const Task& task, const Work& work) noexcept {
   const Index slice = one_pass ? max_tile_tokens : larger(ahead, 1);
 
   TokenRow tokens[max_tile_tokens];
-  Rows rows{tokens, 0, 0, steps_of(task, ahead)};
+  Rows rows{tokens, 0, 0, steps_of(task, ahead), 0};
   for (Index head = work.heads.begin; head < work.heads.end; head += at_once) {
     const Index count = list_tokens(task, work, head, tokens);
+    rows.first_head = head;
     rows.heads = smaller(at_once, work.heads.end - head);
     for (Index t = 0; t < count; t += slice) {
       rows.tokens = tokens + t;
       rows.token_count = smaller(slice, count - t);
-      rotate_and_copy(*task.kernels, spec.pairing, rotary, work.tile->pairs, copied, rows);
+      rotate_and_copy(task, work, copied, rows);
     }
   }
 }

@@ -14,8 +14,7 @@ namespace fastrope::detail {
 /// A head this wide has all its pairs in one tile.
 constexpr Index max_staged_channels = 2 * max_tile_pairs;
 
-/// What the buffer usually holds: half of it, to leave L1 to the data.
-constexpr Index staged_bytes = 8192;
+constexpr Index staged_bytes = max_staged_channels * size_of<double>;
 
 /// With an offset of 1, these stand for no weights.
 inline constexpr float zero_weights[max_staged_channels]{};
@@ -52,12 +51,13 @@ static FASTROPE_INLINE void run_stages(const Task& task, const Work& work, const
       tokens[t] = {from_buffer ? buffered : token.source, to_buffer ? buffered : token.destination,
                    token.cos, token.sin};
     }
-    return Rows{tokens,
-                outer.token_count,
-                outer.heads,
-                {from_buffer ? head_bytes : outer.steps.source,
-                 to_buffer ? head_bytes : outer.steps.destination,
-                 from_buffer ? 0 : outer.steps.lookahead}};
+    return Rows{
+        tokens,
+        outer.token_count,
+        outer.heads,
+        {from_buffer ? head_bytes : outer.steps.source,
+         to_buffer ? head_bytes : outer.steps.destination, from_buffer ? 0 : outer.steps.lookahead},
+        outer.first_head};
   };
 
   const bool has_before = kernels.before != nullptr;
@@ -65,8 +65,7 @@ static FASTROPE_INLINE void run_stages(const Task& task, const Work& work, const
   const bool has_more = kernels.after != nullptr || quantises;
   if (has_before) kernels.before(gain, between(false, true));
   const Range copied = has_before && has_more ? Range{} : gain.channels;
-  rotate_and_copy(kernels, work.spec->pairing, task.rotary_range(*work.spec), work.tile->pairs,
-                  copied, between(has_before, has_more));
+  rotate_and_copy(task, work, copied, between(has_before, has_more));
   if (kernels.after != nullptr) kernels.after(gain, between(true, quantises));
   if (quantises) kernels.quantise(between(true, false), gain.channels);
 }
@@ -75,18 +74,19 @@ static inline void run_staged(const Task& task, const Work& work) noexcept {
   const Index heads = work.heads.end - work.heads.begin;
   const Index channels = task.source.channels();
   const Index room =
-      smaller(larger(staged_bytes / (channels * task.kernels->angles.bytes), 1), max_staged_heads);
+      smaller(staged_bytes / (channels * task.kernels->angles.bytes), max_staged_heads);
   const Index slice = heads >= room || task.normalises_rows() ? 1 : room / heads;
   const Steps steps = steps_of(task, tokens_ahead(task, work, heads));
-  GainJob gain = gain_job(task, task.rotary_range(*work.spec));
+  GainJob gain = gain_job(task, task.rotary_range(*work.angles->spec));
   const float* const weights = gain.weights;
 
-  alignas(64) std::byte buffer[max_staged_channels * size_of<double>];
+  alignas(64) std::byte buffer[staged_bytes];
   TokenRow tokens[max_tile_tokens];
   const Index count = list_tokens(task, work, work.heads.begin, tokens);
   for (Index t = 0; t < count; t += slice) {
     if (task.normalises_rows()) {
-      const double squares = task.kernels->sum_of_squares({tokens + t, 1, heads, steps}, channels);
+      const double squares =
+          task.kernels->sum_of_squares({tokens + t, 1, heads, steps, 0}, channels);
       gain.factor = task.options->scale /
                     std::sqrt(squares / static_cast<double>(heads * channels) + gain.epsilon);
     }
@@ -97,7 +97,8 @@ static inline void run_staged(const Task& task, const Work& work) noexcept {
       }
       gain.weights = weights + head * gain.weight_step;
       run_stages(task, work, gain,
-                 {tokens + t, smaller(slice, count - t), smaller(room, heads - head), steps},
+                 {tokens + t, smaller(slice, count - t), smaller(room, heads - head), steps,
+                  work.heads.begin + head},
                  buffer);
     }
   }

@@ -91,21 +91,26 @@ static FASTROPE_INLINE bool is_planar(TableLayout layout) noexcept {
   return layout == TableLayout::plain || layout == TableLayout::doubled;
 }
 
+static FASTROPE_INLINE bool is_read_in_place(const TableView& table, Index angle_bytes,
+                                             Action action) noexcept {
+  return is_planar(table.layout) && table.cos.element_bytes == angle_bytes &&
+         action != Action::backward;
+}
+
 static inline void angles_from_table(const AngleSource& source, const AngleKernel& kernel,
                                      AngleTile& tile) noexcept {
   const TableView& table = *source.table;
-  const bool negates_sin = source.action == Action::backward;
-  const bool direct =
-      is_planar(table.layout) && table.cos.element_bytes == kernel.bytes && !negates_sin;
+  const bool direct = is_read_in_place(table, kernel.bytes, source.action);
   const Index skipped = direct ? tile.pairs.begin * kernel.bytes : 0;
-  for (Index t = 0; t < tile.tokens(); ++t) {
-    const AngleRow row =
-        table_row(table, static_cast<Index>(tile.coordinates[t].whole), tile.head_set);
-    tile.angles[t] = {row.cos + skipped, row.sin + skipped};
+  const AngleRow first = table_row(table, 0, tile.head_set);
+  const Index row_bytes = table.cos.bytes(table.cos.token_stride);
+  for (Index t = 0, count = tile.tokens(); t < count; ++t) {
+    const Index offset = static_cast<Index>(tile.coordinates[t].whole) * row_bytes + skipped;
+    tile.angles[t] = {first.cos + offset, first.sin + offset};
   }
   if (direct) return;
   (kernel.bytes == size_of<float> ? table.reader->into_floats : table.reader->into_doubles)(
-      table_job(table, tile, kernel.bytes, negates_sin));
+      table_job(table, tile, kernel.bytes, source.action == Action::backward));
   tile.use_buffers(kernel.bytes);
 }
 

@@ -191,15 +191,14 @@ static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) {
   return {_mm256_fmadd_pd(a.raw, b.raw, c.raw)};
 }
 
-static FASTROPE_INLINE float sum_of_lanes(F32 x) {
-  __m128 sum = _mm_add_ps(_mm256_castps256_ps128(x.raw), _mm256_extractf128_ps(x.raw, 1));
-  sum = _mm_add_ps(sum, _mm_movehl_ps(sum, sum));
-  return _mm_cvtss_f32(_mm_add_ss(sum, _mm_movehdup_ps(sum)));
+static FASTROPE_INLINE F32 over_root(F32 a, F32 b) {
+  return {_mm256_div_ps(a.raw, _mm256_sqrt_ps(b.raw))};
 }
-static FASTROPE_INLINE double sum_of_lanes(F64 x) {
-  const __m128d sum = _mm_add_pd(_mm256_castpd256_pd128(x.raw), _mm256_extractf128_pd(x.raw, 1));
-  return _mm_cvtsd_f64(_mm_add_sd(sum, _mm_unpackhi_pd(sum, sum)));
+static FASTROPE_INLINE F64 over_root(F64 a, F64 b) {
+  return {_mm256_div_pd(a.raw, _mm256_sqrt_pd(b.raw))};
 }
+
+static FASTROPE_INLINE float first_lane(F32 x) { return _mm256_cvtss_f32(x.raw); }
 static FASTROPE_INLINE std::uint32_t max_of_lanes(U32 x) {
   __m128i most = _mm_max_epu32(_mm256_castsi256_si128(x.raw), _mm256_extracti128_si256(x.raw, 1));
   most = _mm_max_epu32(most, _mm_shuffle_epi32(most, 0x4E));

@@ -169,8 +169,14 @@ static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) {
   return {_mm512_fmadd_pd(a.raw, b.raw, c.raw)};
 }
 
-static FASTROPE_INLINE float sum_of_lanes(F32 x) { return _mm512_reduce_add_ps(x.raw); }
-static FASTROPE_INLINE double sum_of_lanes(F64 x) { return _mm512_reduce_add_pd(x.raw); }
+static FASTROPE_INLINE F32 over_root(F32 a, F32 b) {
+  return {_mm512_div_ps(a.raw, _mm512_sqrt_ps(b.raw))};
+}
+static FASTROPE_INLINE F64 over_root(F64 a, F64 b) {
+  return {_mm512_div_pd(a.raw, _mm512_sqrt_pd(b.raw))};
+}
+
+static FASTROPE_INLINE float first_lane(F32 x) { return _mm512_cvtss_f32(x.raw); }
 static FASTROPE_INLINE std::uint32_t max_of_lanes(U32 x) { return _mm512_reduce_max_epu32(x.raw); }
 
 static FASTROPE_INLINE F32 select(U32 flags, F32 set, F32 clear) {

@@ -36,6 +36,11 @@ static FASTROPE_INLINE Twin<Half> operator-(Twin<Half> x) {
 }
 
 template <class Half>
+static FASTROPE_INLINE Twin<Half> operator+(Twin<Half> a, Twin<Half> b) {
+  return {a.low + b.low, a.high + b.high};
+}
+
+template <class Half>
 static FASTROPE_INLINE Twin<Half> operator*(Twin<Half> a, Twin<Half> b) {
   return {a.low * b.low, a.high * b.high};
 }

@@ -146,8 +146,10 @@ static FASTROPE_INLINE F64 operator+(F64 a, F64 b) { return {vaddq_f64(a.raw, b.
 static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) { return {vfmaq_f32(c.raw, a.raw, b.raw)}; }
 static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) { return {vfmaq_f64(c.raw, a.raw, b.raw)}; }
 
-static FASTROPE_INLINE float sum_of_lanes(F32 x) { return vaddvq_f32(x.raw); }
-static FASTROPE_INLINE double sum_of_lanes(F64 x) { return vaddvq_f64(x.raw); }
+static FASTROPE_INLINE F32 over_root(F32 a, F32 b) { return {vdivq_f32(a.raw, vsqrtq_f32(b.raw))}; }
+static FASTROPE_INLINE F64 over_root(F64 a, F64 b) { return {vdivq_f64(a.raw, vsqrtq_f64(b.raw))}; }
+
+static FASTROPE_INLINE float first_lane(F32 x) { return vgetq_lane_f32(x.raw, 0); }
 static FASTROPE_INLINE std::uint32_t max_of_lanes(U32 x) { return vmaxvq_u32(x.raw); }
 
 static FASTROPE_INLINE F32 select(U32 flags, F32 set, F32 clear) {

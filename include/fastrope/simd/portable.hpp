@@ -111,8 +111,11 @@ static FASTROPE_INLINE F64 operator*(F64 a, F64 b) { return {a.raw * b.raw}; }
 static FASTROPE_INLINE F32 operator+(F32 a, F32 b) { return {a.raw + b.raw}; }
 static FASTROPE_INLINE F64 operator+(F64 a, F64 b) { return {a.raw + b.raw}; }
 
-static FASTROPE_INLINE float sum_of_lanes(F32 x) { return x.raw; }
-static FASTROPE_INLINE double sum_of_lanes(F64 x) { return x.raw; }
+/// a / sqrt(b)
+static FASTROPE_INLINE F32 over_root(F32 a, F32 b) { return {a.raw / sqrtf(b.raw)}; }
+static FASTROPE_INLINE F64 over_root(F64 a, F64 b) { return {a.raw / std::sqrt(b.raw)}; }
+
+static FASTROPE_INLINE float first_lane(F32 x) { return x.raw; }
 static FASTROPE_INLINE std::uint32_t max_of_lanes(U32 x) { return x.raw; }
 
 /// a * b + c, fused wherever the hardware can. A library `fma` would be several times slower.
