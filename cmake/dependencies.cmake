@@ -27,6 +27,8 @@ fastrope_require(GTest GTest::gmock_main https://github.com/google/googletest.gi
                  52eb8108c5bdec04579160ae17225d66034bd723) # 1.17.0
 fastrope_require(nlohmann_json nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git
                  9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
+fastrope_require(CLI11 CLI11::CLI11 https://github.com/CLIUtils/CLI11.git
+                 6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9) # 2.4.2
 if(NOT CMAKE_CROSSCOMPILING)
   fastrope_require(benchmark benchmark::benchmark https://github.com/google/benchmark.git
                    eddb0241389718a23a42db6af5f0164b6e0139af) # 1.9.4

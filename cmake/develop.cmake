@@ -18,9 +18,12 @@ option(FASTROPE_WERROR "Treat warnings as errors" OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${FASTROPE_WERROR})
 
 # The generated header, with stand-ins for the other public headers, under the usual paths.
-file(CONFIGURE OUTPUT single/fastrope/gguf.hpp CONTENT "#include <fastrope/fastrope.hpp>\n")
-file(CONFIGURE OUTPUT single/fastrope/hf_config.hpp
-     CONTENT "#define FASTROPE_WITH_JSON\n#include <fastrope/fastrope.hpp>\n")
+set(stand_ins gguf hf_config eigen testing matchers)
+set(libraries NOTHING JSON EIGEN EIGEN GMOCK)
+foreach(header library IN ZIP_LISTS stand_ins libraries)
+  file(CONFIGURE OUTPUT single/fastrope/${header}.hpp
+       CONTENT "#define FASTROPE_WITH_${library}\n#include <fastrope/fastrope.hpp>\n")
+endforeach()
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
 set(single_header ${PROJECT_BINARY_DIR}/single/fastrope/fastrope.hpp)
 add_custom_command(

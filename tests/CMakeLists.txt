@@ -16,7 +16,7 @@ function(fastrope_test name library label)
 endfunction()
 
 set(unit_sources
-    support/reference.cpp
+    
     core/elements_test.cpp
     simd/isa_test.cpp
     plan/axes_test.cpp
@@ -37,7 +37,9 @@ set(unit_sources
     compat/compat_test.cpp
     model/gguf_test.cpp
     model/hf_config_test.cpp
-    model/permute_test.cpp)
+    model/permute_test.cpp
+    eigen_test.cpp
+    testing/testing_test.cpp)
 
 # These also run under the sanitizers and on other processors.
 fastrope_test(unit_test fastrope::fastrope library ${unit_sources})
@@ -52,6 +54,8 @@ endif()
 add_custom_target(library_tests DEPENDS unit_test conformance_test)
 
 fastrope_test(single_header_test fastrope_single native ${unit_sources} core/result_test.cpp)
+fastrope_test(examples_test fastrope::fastrope native examples/attention_test.cpp
+              examples/decoder_test.cpp)
 fastrope_test(allocation_test fastrope::fastrope native ops/allocation_test.cpp)
 
 if(NOT MSVC)
@@ -77,6 +81,10 @@ fastrope_test(docs_test fastrope::fastrope native ${CMAKE_CURRENT_BINARY_DIR}/do
 if(NOT MSVC)
   target_compile_options(docs_test PRIVATE -Wno-shadow -Wno-unused)
 endif()
+
+# The ids are the first of tiny_llama/expected.json, and its logits there give the next.
+add_test(NAME decoder COMMAND fastrope-decoder ${CMAKE_CURRENT_SOURCE_DIR}/data/tiny_llama 22,11,10,17 -n 1)
+set_tests_properties(decoder PROPERTIES PASS_REGULAR_EXPRESSION "^20\n$")
 
 # The score was computed with NumPy in float64.
 add_test(NAME quickstart COMMAND fastrope-quickstart)

@@ -9,7 +9,7 @@
 #include <memory>
 #include <random>
 
-#include <fastrope/fastrope.hpp>
+#include <fastrope/testing.hpp>
 
 #include "support/every_isa.hpp"
 #include "support/values.hpp"
@@ -128,6 +128,24 @@ TEST_P(AgainstGgml, EveryModeAgreesForwardAndBack) {
     ASSERT_TRUE(close_to(values_of(ours), values_of(their_rope(a, b, factors, args, back)),
                          angle_tolerance, is_half ? 0x1p-10 : 0));
   }
+}
+
+TEST_P(AgainstGgml, TheIdentifierFindsOnlyItsFloatAngles) {
+  const ggml::RopeArgs args{nullptr, 64, ggml::neox, 4096, 1e6, 0.25, 1};
+  const Subject theirs = subject([&](float* head, Index position) {
+    ggml_reset(context());
+    ggml_tensor* a = ggml_new_tensor_1d(context(), GGML_TYPE_F32, 64);
+    std::copy_n(head, 64, ggml_get_data_f32(a));
+    ggml_tensor* b = ggml_new_i32(context(), static_cast<std::int32_t>(position));
+    std::copy_n(ggml_get_data_f32(computed(their_rope(a, b, nullptr, args, false))), 64, head);
+  });
+  const std::vector<Mistake> mistakes =
+      find_mistakes(theirs, plan_for({64, 1e6, Pairing::half}, Yarn{4, 4096}));
+  ASSERT_EQ(mistakes.size(), 1U);
+  EXPECT_EQ(mistakes[0].kind, MistakeKind::float32_angles) << mistakes[0].words;
+  EXPECT_EQ(
+      find_mistakes(theirs, plan_for({64, 1e6, Pairing::interleaved}, Yarn{4, 4096})).front().kind,
+      MistakeKind::wrong_pairing);
 }
 
 TEST_P(AgainstGgml, AFusedQ8WriteAndAKShiftAgreeWithItsChains) {

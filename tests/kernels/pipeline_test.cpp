@@ -24,8 +24,8 @@ void expect_rotated(const Plan& plan, Index heads, const std::vector<Source>& in
   const Precision precision = precision_of<Destination>;
   for (Index head = 0; head < count(input) / width; ++head) {
     const Index position = far_position + head / heads;
-    ASSERT_TRUE(Reference(plan).agrees(position, doubles(input.data() + head * width, width),
-                                       doubles(output.data() + head * width, width), precision))
+    ASSERT_TRUE(agrees(Reference(plan), position, doubles(input.data() + head * width, width),
+                       doubles(output.data() + head * width, width), precision))
         << "head " << head;
   }
 }

@@ -105,9 +105,9 @@ TEST_P(Quantised, AnFp8CacheIsWrittenWithItsScaleAndShiftedWithout) {
                       operand(token_major(key.data(), 1, 1, 70)).scale(1 / k_scale).into(view))));
   constexpr Precision fp8_precision{4e-7, 0x1p-4, 0x1p-10};
   const Values stored = doubles(convert<float>(cache));
-  EXPECT_TRUE(Reference(plan).agrees(9, times(1 / k_scale, doubles(key)), stored, fp8_precision));
+  EXPECT_TRUE(agrees(Reference(plan), 9, times(1 / k_scale, doubles(key)), stored, fp8_precision));
   ASSERT_TRUE(succeeds(shift(plan, Positions::all(-4), view)));
-  EXPECT_TRUE(Reference(plan).agrees(-4, stored, doubles(convert<float>(cache)), fp8_precision));
+  EXPECT_TRUE(agrees(Reference(plan), -4, stored, doubles(convert<float>(cache)), fp8_precision));
 }
 
 TEST_P(Quantised, Q8BlocksAreThoseOfTheReferenceQuantiser) {

@@ -150,10 +150,10 @@ TEST_P(Layouts, QueryHeadsUseTheFrequenciesOfTheirKeyHead) {
   for (Index head = 0; head < tokens * 6; ++head) {
     const Reference reference(plan, head % 6 / 2);
     const Index token = head / 6;
-    ASSERT_TRUE(reference.agrees(token, doubles(q_input.data() + head * 36, 36),
-                                 doubles(q.data() + head * 36, 36), precision_of<float>));
-    ASSERT_TRUE(reference.agrees(token, doubles(k_input.data() + head / 2 * 36, 36),
-                                 doubles(k.data() + head / 2 * 36, 36), precision_of<float>));
+    ASSERT_TRUE(agrees(reference, token, doubles(q_input.data() + head * 36, 36),
+                       doubles(q.data() + head * 36, 36), precision_of<float>));
+    ASSERT_TRUE(agrees(reference, token, doubles(k_input.data() + head / 2 * 36, 36),
+                       doubles(k.data() + head / 2 * 36, 36), precision_of<float>));
   }
 }
 

@@ -63,9 +63,9 @@ TEST_P(Properties, OutputsMatchTheMatrix) {
   for_each_plan([&](const Plan& plan) {
     for (const Index position : {0, 1, -1, 4095, 131071, -10'000'000, INT32_MAX}) {
       EXPECT_TRUE(
-          Reference(plan).agrees(position, q_, rotated(plan, position, q_), precision_of<float>));
-      EXPECT_TRUE(Reference(plan).agrees(position, q_, rotated<double>(plan, position, q_),
-                                         precision_of<double>));
+          agrees(Reference(plan), position, q_, rotated(plan, position, q_), precision_of<float>));
+      EXPECT_TRUE(agrees(Reference(plan), position, q_, rotated<double>(plan, position, q_),
+                         precision_of<double>));
     }
   });
 }

@@ -22,6 +22,8 @@ struct Heads {
   Index batch_stride;
   Index token_stride;
   Index head_stride;
+  /// Set by an adapter that could not describe its array. A call then fails with this message.
+  const char* fault = nullptr;
 };
 
 namespace detail {

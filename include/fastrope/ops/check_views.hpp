@@ -26,6 +26,7 @@ static FASTROPE_INLINE bool fits_in_memory(const View& view) noexcept {
 }
 
 static FASTROPE_INLINE Status check_view(const View& view) noexcept {
+  if (view.fault != nullptr) return {Code::bad_view, view.fault};
   if ((view.batches | view.tokens | view.heads | view.head_dim) < 0) {
     return {Code::bad_view, "a view has a negative number of batches, tokens, heads or channels"};
   }
@@ -110,12 +111,12 @@ static FASTROPE_INLINE Status check_task(const Task& task, const Spec& spec, Ind
                             "the operands differ in their numbers of batches or tokens"));
   if (task.is_staged()) FASTROPE_TRY(check_stages(task, head_sets));
   if (!options.has_destination) return {};
+  FASTROPE_TRY(check_view(task.destination));
   const char* const mismatch = "a destination's shape differs from its source's";
   if (task.destination.heads != task.source.heads ||
       task.destination.channels() != task.source.channels())
     return {Code::bad_view, mismatch};
-  FASTROPE_TRY(check_tokens(task.destination, options.destination_slots, grid, mismatch));
-  return check_view(task.destination);
+  return check_tokens(task.destination, options.destination_slots, grid, mismatch);
 }
 
 static FASTROPE_INLINE Status check_overlap(const Task& writer, Tasks tasks) noexcept {

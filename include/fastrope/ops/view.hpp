@@ -37,7 +37,7 @@ static FASTROPE_INLINE View erase(const Heads<T>& view) noexcept {
                 "engine's own type through as_f16, as_bf16, as_fp8 or as_q8_0");
   auto* bytes = reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(view.data));
   return {{bytes, view.batches, view.tokens, view.heads, view.head_dim, view.batch_stride,
-           view.token_stride, view.head_stride},
+           view.token_stride, view.head_stride, view.fault},
           size_of<T>,
           Element<T>::channels};
 }

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <chrono>
+#include <cmath>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "../attention/attention.hpp"
+#include "model.hpp"
+
+namespace example {
+
+enum class AnglePrecision { exact, float32 };
+
+/// One sequence on its way through a model, which must outlive it.
+class Decoder {
+ public:
+  Decoder(const Model& model, const fr::Plan& plan, Index capacity, Index first_position = 0,
+          AnglePrecision precision = AnglePrecision::exact)
+      : model_(model),
+        plan_(plan),
+        precision_(precision),
+        position_(first_position),
+        attention_(model.layers.size(), Attention(plan.spec().head_dim, model.kv_heads, capacity)) {
+  }
+
+  /// Continues the sequence, and returns a row of logits for each new token.
+  Matrix feed(const std::vector<Index>& ids) {
+    for (const Index id : ids) {
+      if (id < 0 || id >= model_.embedding.rows())
+        throw std::runtime_error("token id " + std::to_string(id) + " is outside the vocabulary");
+    }
+    Matrix x = model_.embedding(ids, Eigen::seq(0, model_.embedding.cols() - 1));
+    const fr::Table<float> angles = prepare_angles(x.rows());
+    for (std::size_t i = 0; i < model_.layers.size(); ++i) {
+      const LayerWeights& layer = model_.layers[i];
+      Matrix h = rms_norm(x, layer.attention_norm);
+      x += project(attention_[i](project(h, layer.q), project(h, layer.k), project(h, layer.v),
+                                 angles, fr::Positions::in_order()),
+                   layer.output);
+      h = rms_norm(x, layer.mlp_norm);
+      const Matrix gate = project(h, layer.gate);
+      x += project(gate.array() / (1 + (-gate.array()).exp()) * project(h, layer.up).array(),
+                   layer.down);
+    }
+    position_ += x.rows();
+    return project(rms_norm(x, model_.final_norm),
+                   model_.unembedding.size() > 0 ? model_.unembedding : model_.embedding);
+  }
+
+  /// In preparing angles, and in the calls that rotate Q and K and write the cache.
+  std::chrono::duration<double> rope_time() const {
+    std::chrono::duration<double> total = angle_time_;
+    for (const Attention& layer : attention_) total += layer.rope_time();
+    return total;
+  }
+
+ private:
+  static Matrix project(const Matrix& x, const Matrix& weights) { return x * weights.transpose(); }
+
+  Matrix rms_norm(Matrix x, const Matrix& weights) const {
+    for (auto row : x.rowwise())
+      row = row.cwiseProduct(weights) /
+            std::sqrt(row.squaredNorm() / static_cast<float>(x.cols()) + model_.epsilon);
+    return x;
+  }
+
+  /// Once for all layers.
+  fr::Table<float> prepare_angles(Index tokens) {
+    const auto start = std::chrono::steady_clock::now();
+    angles_.resize(tokens, 2 * plan_.pairs());
+    const fr::Table<float> table = fr::prepared_table(plan_, angles_.data(), tokens);
+    require(fr::fill(table, plan_, fr::Positions::starting_at(position_)));
+    if (precision_ == AnglePrecision::float32) overwrite_as_most_engines_do();
+    angle_time_ += std::chrono::steady_clock::now() - start;
+    return table;
+  }
+
+  void overwrite_as_most_engines_do() {
+    const auto magnitude = static_cast<float>(plan_.magnitude());
+    for (Index t = 0; t < angles_.rows(); ++t) {
+      for (Index i = 0; i < plan_.pairs(); ++i) {
+        const float angle =
+            static_cast<float>(position_ + t) * static_cast<float>(plan_.frequency(i));
+        angles_(t, i) = magnitude * std::cos(angle);
+        angles_(t, plan_.pairs() + i) = magnitude * std::sin(angle);
+      }
+    }
+  }
+
+  const Model& model_;
+  fr::Plan plan_;
+  AnglePrecision precision_;
+  Index position_;
+  std::vector<Attention> attention_;
+  Matrix angles_;
+  std::chrono::duration<double> angle_time_{};
+};
+
+/// Of each token but the first, given those before it.
+inline double perplexity(const Matrix& logits, const std::vector<Index>& ids) {
+  if (ids.size() < 2) throw std::runtime_error("a perplexity needs at least two tokens");
+  double surprise = 0;
+  for (std::size_t t = 1; t < ids.size(); ++t) {
+    Eigen::ArrayXd row = logits.row(static_cast<Index>(t) - 1).cast<double>();
+    row -= row.maxCoeff();
+    surprise += std::log(row.exp().sum()) - row[ids[t]];
+  }
+  return std::exp(surprise / static_cast<double>(ids.size() - 1));
+}
+
+/// Continues greedily from the logits of the last token that `decoder` was fed.
+inline std::vector<Index> generate(Decoder& decoder, Matrix logits, Index count) {
+  std::vector<Index> ids(static_cast<std::size_t>(count));
+  for (Index& id : ids) {
+    logits.row(logits.rows() - 1).maxCoeff(&id);
+    if (&id != &ids.back()) logits = decoder.feed({id});
+  }
+  return ids;
+}
+
+}  // namespace example

@@ -1,0 +1,230 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fastrope/testing/identify.hpp"
+#include "fastrope/testing/verify.hpp"
+
+namespace fastrope {
+
+enum class MistakeKind {
+  not_a_rotation,
+  wrong_pairing,
+  mixed_pairings,
+  tail_unrotated,
+  wrong_range,
+  other_channels_changed,
+  wrong_direction,
+  positions_off,
+  wrong_base,
+  scaling_missing,
+  scaling_inverted,
+  wrong_frequencies,
+  magnitude_missing,
+  magnitude_twice,
+  wrong_magnitude,
+  float32_angles,
+  bf16_angles,  ///< Or f16.
+  unexplained,
+};
+
+struct Mistake {
+  MistakeKind kind;
+  std::string words;
+};
+
+namespace detail {
+
+/// Compares what a subject was found to do with what a plan says.
+class MistakeFinder {
+ public:
+  MistakeFinder(const Subject& subject, const Plan& plan)
+      : subject_(subject),
+        plan_(plan),
+        found_(identify(subject, plan.spec().head_dim)),
+        resolution_(8 * subject.tolerance / static_cast<double>(subject.max_position)) {}
+
+  std::vector<Mistake> find() && {
+    const Verification verification = verify(subject_, plan_);
+    if (verification.ok()) return {};
+    if (check_form()) {
+      const Index comparable_pairs = check_geometry();
+      check_magnitude();
+      if (comparable_pairs > 0) check_angles(comparable_pairs);
+    }
+    if (mistakes_.empty())
+      add(MistakeKind::unexplained, "no known mistake explains this:\n" + verification.describe());
+    return std::move(mistakes_);
+  }
+
+ private:
+  using Kind = MistakeKind;
+  using Array = Eigen::ArrayXd;
+
+  void add(Kind kind, std::string words) { mistakes_.push_back({kind, std::move(words)}); }
+
+  static std::string name(Pairing pairing) {
+    return pairing == Pairing::half ? "half" : "interleaved";
+  }
+
+  static std::string range(const Spec& spec) {
+    return text(spec.rotary_offset) + " to " + text(spec.rotary_offset + spec.rotary_dim - 1);
+  }
+
+  /// To the digits that a measurement supports.
+  static std::string roughly(double value) {
+    const double unit = std::pow(10, std::floor(std::log10(std::fabs(value) + 1e-300)) - 3);
+    return text(std::round(value / unit) * unit);
+  }
+
+  bool check_form() {
+    if (found_.form == Form::identity)
+      add(Kind::not_a_rotation, "not a rotation: no channel is rotated at all");
+    if (found_.form == Form::other)
+      add(Kind::not_a_rotation,
+          "not a rotation: check the signs, and that neither result overwrites an input of the "
+          "other");
+    if (found_.form == Form::mixed_pairings) {
+      add(Kind::mixed_pairings, "the two pairings are mixed: partners are " +
+                                    name(found_.spec.pairing) +
+                                    ", but cos and sin are laid out for the other pairing");
+    }
+    return found_.form == Form::rotation;
+  }
+
+  /// Returns how many leading pairs can be compared with the plan's.
+  Index check_geometry() {
+    const Spec& wanted = plan_.spec();
+    const Spec& spec = found_.spec;
+    const bool same_pairing =
+        spec.pairing == wanted.pairing || (wanted.rotary_dim == 2 && spec.rotary_dim == 2);
+    if (!same_pairing)
+      add(Kind::wrong_pairing, "wrong pairing: it is " + name(spec.pairing) +
+                                   ", and the plan's is " + name(wanted.pairing));
+    if (!found_.keeps_other_channels)
+      add(Kind::other_channels_changed, "channels outside the rotary range are scaled or dropped");
+    if (spec.rotary_offset != wanted.rotary_offset || spec.rotary_dim > wanted.rotary_dim) {
+      add(Kind::wrong_range, "wrong rotary range: channels " + range(spec) +
+                                 " rotate, and the plan's are " + range(wanted));
+      return 0;
+    }
+    Index turning = spec.rotary_dim / 2;
+    while (turning > 0 && found_.frequencies[static_cast<std::size_t>(turning - 1)] == 0) --turning;
+    const bool other_partners =
+        spec.pairing == Pairing::half && spec.rotary_dim < wanted.rotary_dim;
+    if (other_partners ||
+        (turning < plan_.pairs() && std::fabs(plan_.frequency(turning)) > resolution_)) {
+      add(Kind::tail_unrotated, "a tail is left unrotated: " + text(turning) + " of the plan's " +
+                                    text(plan_.pairs()) + " pairs turn");
+    }
+    return other_partners ? 0 : turning;
+  }
+
+  void check_magnitude() {
+    const double wanted = plan_.magnitude();
+    const auto is = [&](double value) {
+      return std::fabs(found_.magnitude / value - 1) <= subject_.tolerance;
+    };
+    if (is(wanted)) return;
+    const std::string values =
+        ": it is " + roughly(found_.magnitude) + ", and the plan's is " + roughly(wanted);
+    if (is(1)) return add(Kind::magnitude_missing, "the magnitude is missing" + values);
+    if (is(wanted * wanted))
+      return add(Kind::magnitude_twice, "the magnitude is applied twice" + values);
+    add(Kind::wrong_magnitude, "wrong magnitude" + values);
+  }
+
+  /// The largest relative difference that measuring does not explain. Whole turns cannot be seen.
+  double distance(const Array& measured, const Array& wanted) const {
+    return (((measured - wanted).unaryExpr(&wrap).abs() - resolution_).max(0) /
+            (wanted.abs() + resolution_))
+        .maxCoeff();
+  }
+
+  void check_angles(Index pairs) {
+    const Array wanted =
+        Array::NullaryExpr(pairs, [&](Index pair) { return plan_.frequency(pair); });
+    Array measured = as_vector(found_.frequencies).head(pairs);
+    if ((measured * wanted < 0).count() > pairs / 2) {
+      add(Kind::wrong_direction, "wrong direction: it turns the other way");
+      measured = -measured;
+    }
+    if (found_.position_offset != 0) {
+      add(Kind::positions_off, "positions are off by " + text(found_.position_offset) +
+                                   ": position 0 is rotated as position " +
+                                   text(found_.position_offset));
+    }
+    double noise = found_.angle_noise;
+    const double difference = distance(measured, wanted);
+    if (difference <= float32_noise ||
+        (!check_scaling(measured, wanted) && difference <= bf16_noise)) {
+      noise = std::fmax(noise, difference);
+    } else if (!explained_) {
+      add(Kind::wrong_frequencies, "wrong frequencies: they differ from the plan's by up to " +
+                                       roughly(100 * difference) + "%");
+    }
+    const std::string size = " are off by up to " + roughly(noise) + " of their size";
+    if (noise > float32_noise)
+      return add(Kind::bf16_angles,
+                 "bf16 angles: positions, frequencies or angles pass through 16 bits, and" + size);
+    if (noise > 0)
+      add(Kind::float32_angles, "float32 angles: they" + size + ", which shows at long positions");
+  }
+
+  bool check_scaling(const Array& measured, const Array& wanted) {
+    const Index pairs = measured.size();
+    const Array unscaled = as_vector(base_frequencies(plan_.spec()).values).head(pairs);
+    const auto agree = [&](const Array& a, const Array& b) {
+      return distance(a, b) <= float32_noise;
+    };
+    const Array slowest = measured.tail(1);
+    // A pair's frequency under another base is the plan's times a ratio to the power of its index.
+    const Index fast = smaller(pairs, 4);
+    const double ratio = pairs > 2 ? measured[1] / wanted[1] : 1;
+    const Array rebased = wanted.head(fast) * Array::NullaryExpr(fast, [&](Index i) {
+                            return std::pow(ratio, static_cast<double>(i));
+                          });
+
+    explained_ = true;
+    if (agree(measured, unscaled)) {
+      add(Kind::scaling_missing, "the scaling is missing: these are the base frequencies");
+    } else if (!agree(slowest, wanted.tail(1)) &&
+               agree(slowest, unscaled.tail(1).square() / wanted.tail(1))) {
+      add(Kind::scaling_inverted,
+          "the scaling is inverted: frequencies are multiplied by the factor, not divided");
+    } else if (std::fabs(ratio - 1) > float32_noise && agree(measured.head(fast), rebased)) {
+      add(Kind::wrong_base,
+          "wrong base: it is " +
+              roughly(plan_.spec().base / std::pow(ratio, static_cast<double>(plan_.pairs()))) +
+              ", and the plan's is " + text(plan_.spec().base));
+    } else {
+      explained_ = false;
+    }
+    return explained_;
+  }
+
+  // Relative errors of an angle. ggml's repeated float products reach 1e-5; bf16 rounds to 2^-8.
+  static constexpr double float32_noise = 3e-5;
+  static constexpr double bf16_noise = 0x1p-6;
+
+  const Subject& subject_;
+  const Plan& plan_;
+  Identity found_;
+  double resolution_;  // The smallest frequency that can be measured.
+  bool explained_ = false;
+  std::vector<Mistake> mistakes_;
+};
+
+}  // namespace detail
+
+/// Names the ways in which `subject` differs from `plan`. Empty exactly when `verify` passes.
+inline std::vector<Mistake> find_mistakes(const Subject& subject, const Plan& plan) {
+  return detail::MistakeFinder(subject, plan).find();
+}
+
+}  // namespace fastrope
