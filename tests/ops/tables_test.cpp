@@ -120,6 +120,8 @@ TEST_P(Tables, EveryLayoutIsFilledAndRead) {
 TEST_P(Tables, PreparedAnglesGiveTheBitsOfThePlan) {
   const Plan plans[] = {
       plan_for({2100, 1e4, Pairing::half}, Yarn{4, 2048}),
+      plan_for({2112, 1e4, Pairing::half},
+               PerHead{{Values(1056, 1), random_elements<double>(1056, 1)}}),
       plan_for({10, 1e4, Pairing::half, 6, 2}, PerHead{{{1, 2, 3}, {4, 5, 6}}, 3})};
   const Values offsets{1e9, -2.5, 7};
   const Positions positions = Positions::starting_at(offsets.data(), 3);

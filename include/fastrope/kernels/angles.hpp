@@ -145,13 +145,17 @@ static void compute_angles(const AngleJob& job) {
 
   const auto cos_scale = splat(static_cast<Real>(job.cos_scale));
   const auto sin_scale = splat(static_cast<Real>(job.sin_scale));
-  auto* cos = static_cast<Real*>(job.cos);
-  auto* sin = static_cast<Real*>(job.sin);
-  for (const Phase<Real>* phase = phases; phase != end;
-       ++phase, cos += lanes<Real>, sin += lanes<Real>) {
-    const auto angle = cos_sin(*phase);
-    store_lanes<lanes<Real>>(cos, angle.cos * cos_scale);
-    store_lanes<lanes<Real>>(sin, angle.sin * sin_scale);
+  auto* const cos = static_cast<Real*>(job.cos);
+  auto* const sin = static_cast<Real*>(job.sin);
+  const Index width = groups * pairs_per_group;
+  const Index row_stride = job.row_stride;
+  Index row = 0;
+  for (const Phase<Real>* phase = phases; phase != end; row += row_stride) {
+    for (Index i = row; i < row + width; i += lanes<Real>) {
+      const auto angle = cos_sin(*phase++);
+      store_lanes<lanes<Real>>(cos + i, angle.cos * cos_scale);
+      store_lanes<lanes<Real>>(sin + i, angle.sin * sin_scale);
+    }
   }
 }
 

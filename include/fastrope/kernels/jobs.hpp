@@ -14,7 +14,7 @@ namespace fastrope::detail {
 /// The most bytes of cosines that one job computes; the sines take as many.
 constexpr Index tile_angle_bytes = 8192;
 
-/// Fills `cos` and `sin`, each `[tokens][groups * pairs_per_group]`, in the kernel's precision.
+/// Fills `cos` and `sin`, `groups * pairs_per_group` to a token, in the kernel's precision.
 struct AngleJob {
   const TurnGroup* turns;  // Of the first axis.
   Index groups;
@@ -27,6 +27,7 @@ struct AngleJob {
   double sin_scale;
   void* cos;
   void* sin;
+  Index row_stride;  // In angles.
 };
 
 /// One token's first head, and its angles.

@@ -47,20 +47,22 @@ static FASTROPE_NOINLINE void rotate_blocks(const RotationJob& shared, const Row
   const Index first_set = rows.first_head < per_set ? 0 : rows.first_head / per_set;
   const Index in_first_set = per_set - (rows.first_head - first_set * per_set);
   for (const TokenRow* token = rows.tokens; token != end; ++token) {
-    Index set_offset = first_set * job.set_bytes;
-    for (Index head = 0, in_set = in_first_set; head < heads;) {
-      const Index size = smaller(smaller(heads_per_group, in_set), heads - head);
-      for (Index pair = pairs.begin; pair < pairs.end; pair += N) {
-        rotate_group<N, Pairs, Source, Destination>(
-            {token->source + head * steps.source, token->destination + head * steps.destination,
-             size, steps},
-            job, pair, token->cos + set_offset, token->sin + set_offset);
-      }
-      head += size;
-      in_set -= size;
-      if (in_set == 0) {
+    HeadGroup<Source, Destination> group{token->source, token->destination, 0, steps};
+    const std::byte* cos = token->cos + first_set * job.set_bytes;
+    const std::byte* sin = token->sin + first_set * job.set_bytes;
+    for (Index left = heads, in_set = in_first_set;;) {
+      group.heads = smaller(smaller(heads_per_group, in_set), left);
+      Index pair = pairs.begin;
+      do {
+        rotate_group<N, Pairs>(group, job, pair, cos, sin);
+      } while ((pair += N) < pairs.end);
+      if ((left -= group.heads) == 0) break;
+      group.source += group.heads * steps.source;
+      group.destination += group.heads * steps.destination;
+      if ((in_set -= group.heads) == 0) {
         in_set = per_set;
-        set_offset += job.set_bytes;
+        cos += job.set_bytes;
+        sin += job.set_bytes;
       }
     }
   }

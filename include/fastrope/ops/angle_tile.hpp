@@ -67,8 +67,10 @@ struct AngleSource {
   FASTROPE_INLINE Index visits() const noexcept { return set_bytes > 0 ? 1 : head_sets; }
 };
 
-static inline void angles_from_plan(const AngleSource& source, const AngleKernel& kernel,
-                                    AngleTile& tile) noexcept {
+/// Writes the tile's angles, in whole groups, to rows that start at `first`.
+static FASTROPE_INLINE void compute_into(const AngleSource& source, const AngleKernel& kernel,
+                                         const AngleTile& tile, AngleRow first,
+                                         Index row_stride) noexcept {
   const PlanView& plan = *source.plan;
   const Action action = source.action;
   double scale = action == Action::shift ? 1 : plan.magnitude;
@@ -78,7 +80,13 @@ static inline void angles_from_plan(const AngleSource& source, const AngleKernel
   const TurnGroup* turns =
       plan.turns + tile.head_set * plan.axes * groups_per_axis + groups_for(tile.pairs.begin);
   kernel.compute({turns, tile.groups(), plan.axes, groups_per_axis, tile.coordinates, tile.tokens(),
-                  source.positions->axes, scale, reverses ? -scale : scale, tile.cos, tile.sin});
+                  source.positions->axes, scale, reverses ? -scale : scale, first.cos, first.sin,
+                  row_stride});
+}
+
+static inline void angles_from_plan(const AngleSource& source, const AngleKernel& kernel,
+                                    AngleTile& tile) noexcept {
+  compute_into(source, kernel, tile, {tile.cos, tile.sin}, tile.groups() * pairs_per_group);
   tile.use_buffers(kernel.bytes);
 }
 

@@ -32,13 +32,22 @@ static inline Status check_and_fill(TableView table, const TableWriter& writer,
     return {Code::overlap, "the table's rows, or its cosines and sines, overlap"};
   }
 
-  for_each_tile(angles, grid, {0, rows}, writer.angles.bytes,
-                [&](AngleTile& tile) FASTROPE_INLINE_LAMBDA {
-                  angles_from_plan(angles, writer.angles, tile);
-                  for (Index t = 0; t < tile.tokens(); ++t)
-                    tile.angles[t] = table_row(table, tile.rows.begin + t, tile.head_set);
-                  writer.write(table_job(table, tile, writer.angles.bytes, false));
-                });
+  const bool needs_no_copy = table.layout == TableLayout::plain &&
+                             table.cos.element_bytes == writer.angles.bytes &&
+                             table.pairs % pairs_per_group == 0;
+  for_each_tile(
+      angles, grid, {0, rows}, writer.angles.bytes, [&](AngleTile& tile) FASTROPE_INLINE_LAMBDA {
+        if (needs_no_copy) {
+          const AngleRow row = table_row(table, tile.rows.begin, tile.head_set);
+          const Index skipped = table.cos.bytes(tile.pairs.begin);
+          return compute_into(angles, writer.angles, tile, {row.cos + skipped, row.sin + skipped},
+                              rows > 1 ? table.cos.token_stride : 0);
+        }
+        angles_from_plan(angles, writer.angles, tile);
+        for (Index t = 0; t < tile.tokens(); ++t)
+          tile.angles[t] = table_row(table, tile.rows.begin + t, tile.head_set);
+        writer.write(table_job(table, tile, writer.angles.bytes, false));
+      });
   return {};
 }
 
