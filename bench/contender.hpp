@@ -33,8 +33,6 @@ inline bool enter(Contender contender) {
   return true;
 }
 
-inline bool always(const Workload& /*workload*/) { return true; }
-
 /// Whether the job is a forward rotation that a table of cos and sin can do, into the same type.
 inline bool is_plain(const Workload& workload) {
   return workload.rotates() && !workload.turns_back() && workload.output == workload.type &&

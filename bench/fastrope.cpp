@@ -228,7 +228,11 @@ class Calls {
 const bool entered = [] {
   for (const fr::Isa isa : {fr::Isa::avx512, fr::Isa::avx2, fr::Isa::neon, fr::Isa::portable}) {
     if (!fr::is_supported(isa)) continue;
-    enter({fr::isa_name(isa), Role::ours, 1, always,
+    const auto can_force = [isa](const Workload& workload) {
+      return isa == fr::best_isa() || (workload.call != Call::onnx && workload.call != Call::vllm &&
+                                       workload.call != Call::plan);
+    };
+    enter({fr::isa_name(isa), Role::ours, 1, can_force,
            [isa](const Workload& workload, Data& data, int /*repeats*/) {
              return with_type(workload.type, [&](auto element) {
                return Calls<decltype(element)>(isa, workload, data).prepare();

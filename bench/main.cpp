@@ -53,7 +53,7 @@ void time_contender(benchmark::State& state, const Workload& workload, const Con
   }
   Data data(workload);
   const Run run = contender.prepare(workload, data, contender.repeats);
-  run();
+  for (int i = 0; i < 3; ++i) run();  // ONNX Runtime settles its memory on the second run.
   for ([[maybe_unused]] const auto iteration : state) {
     run();
     benchmark::ClobberMemory();

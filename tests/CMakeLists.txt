@@ -7,10 +7,13 @@ target_compile_definitions(test_support INTERFACE FASTROPE_TEST_DATA="${CMAKE_CU
 target_link_libraries(test_support INTERFACE GTest::gmock_main Eigen3::Eigen
                                              nlohmann_json::nlohmann_json Threads::Threads)
 
-# A GoogleTest program on `library`, which is the include folder or the single header.
+# A GoogleTest program on `library`, which is the include folder or the single header. Each
+# translation unit has its own copy of the kernels, so sources are compiled in batches, and each
+# source has a namespace of its own.
 function(fastrope_test name library label)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE ${library} test_support)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
   gtest_discover_tests(${name} TEST_PREFIX ${name}. NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                        PROPERTIES LABELS ${label})
 endfunction()
@@ -18,6 +21,7 @@ endfunction()
 set(unit_sources
     
     core/elements_test.cpp
+    core/result_test.cpp
     simd/isa_test.cpp
     plan/axes_test.cpp
     plan/plan_test.cpp
@@ -53,13 +57,16 @@ if(ggml_FOUND)
 endif()
 add_custom_target(library_tests DEPENDS unit_test conformance_test)
 
-fastrope_test(single_header_test fastrope_single native ${unit_sources} core/result_test.cpp)
+fastrope_test(single_header_test fastrope_single native ${unit_sources})
 fastrope_test(examples_test fastrope::fastrope native examples/attention_test.cpp
               examples/decoder_test.cpp)
 fastrope_test(allocation_test fastrope::fastrope native ops/allocation_test.cpp)
 
 if(NOT MSVC)
-  set_source_files_properties(model/hf_config_test.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
+  fastrope_test(no_exceptions_test fastrope::fastrope native model/hf_config_test.cpp)
+  target_compile_options(no_exceptions_test PRIVATE -fno-exceptions)
+  set_target_properties(no_exceptions_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 
   # A header inherits its user's flags.
   fastrope_test(fast_math_test fastrope::fastrope native kernels/angles_test.cpp
@@ -81,6 +88,7 @@ fastrope_test(docs_test fastrope::fastrope native ${CMAKE_CURRENT_BINARY_DIR}/do
 if(NOT MSVC)
   target_compile_options(docs_test PRIVATE -Wno-shadow -Wno-unused)
 endif()
+set_target_properties(docs_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 # The ids are the first of tiny_llama/expected.json, and its logits there give the next.
 add_test(NAME decoder COMMAND fastrope-decoder ${CMAKE_CURRENT_SOURCE_DIR}/data/tiny_llama 22,11,10,17 -n 1)

@@ -6,8 +6,7 @@
 
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::eigen_test {
 
 using RowMatrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
@@ -124,5 +123,4 @@ TEST(EigenTensors, OtherStorageIsRefusedWithAdvice) {
                       "RowMajor"));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::eigen_test

@@ -8,8 +8,7 @@
 #include "support/ggml_tensor.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::compat_test {
 
 /// vLLM's cache for the worked spec, from libm.
 std::vector<float> cos_sin_cache() {
@@ -125,5 +124,4 @@ TEST(Ggml, RefusesBadTensors) {
   EXPECT_EQ(data, std::vector<float>(16, 1));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::compat_test

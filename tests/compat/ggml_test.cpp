@@ -14,8 +14,7 @@
 #include "support/every_isa.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::ggml_test {
 
 class AgainstGgml : public EveryIsa {
  protected:
@@ -192,5 +191,4 @@ TEST_P(AgainstGgml, AFusedQ8WriteAndAKShiftAgreeWithItsChains) {
   }
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::ggml_test

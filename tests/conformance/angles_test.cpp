@@ -10,8 +10,7 @@
 #include "support/every_isa.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::angles_conformance {
 
 FASTROPE_ON_EVERY_ISA(TrueAngles);
 
@@ -38,5 +37,4 @@ TEST_P(TrueAngles, AreMetWithinTheDocumentedBounds) {
   }
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::angles_conformance

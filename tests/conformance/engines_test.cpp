@@ -11,8 +11,7 @@
 #include "support/ggml_tensor.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::engines_conformance {
 
 using Floats = std::vector<float>;
 
@@ -98,5 +97,4 @@ TEST(OnnxCases, Pass) {
   }
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::engines_conformance

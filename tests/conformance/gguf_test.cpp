@@ -12,8 +12,7 @@
 #include "../../examples/gguf_file.hpp"
 #endif
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::gguf_conformance {
 
 void expect_plan(const GgufLookup& file, const Json& expected) {
   SCOPED_TRACE(expected["file"].dump() + " at " + expected["n_ctx"].dump());
@@ -55,5 +54,4 @@ TEST(GgufFiles, GiveTheirPlansThroughGgmlsReader) {
 #endif
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::gguf_conformance

@@ -9,8 +9,7 @@
 #include "support/cases.hpp"
 #include "support/models.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::model_types_conformance {
 
 bool is_supported_type(const std::string& name, const Json& measured) {
   const std::set<std::string> need_own_rules{"deepseek_v4", "step3p5", "moonshine", "cohere2_moe",
@@ -117,5 +116,4 @@ TEST(ModelTypes, TakeTheirHeadFromTheWidthUnlessItIsFixed) {
   }
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::model_types_conformance

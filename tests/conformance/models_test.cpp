@@ -11,8 +11,7 @@
 #include "support/every_isa.hpp"
 #include "support/models.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::models_conformance {
 
 Values coordinates(const Json& position) {
   return position.is_array() ? position.get<Values>() : Values{position.get<double>()};
@@ -83,5 +82,4 @@ TEST(VisionTowers, AxialGivesTheirFrequencies) {
   }
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::models_conformance

@@ -9,8 +9,7 @@
 #include "support/every_isa.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::elements_test {
 
 using detail::bit_cast;
 
@@ -146,5 +145,4 @@ TEST_P(Elements, AnEnginesOwnTypeIsRotatedInItsOwnStorage) {
   EXPECT_EQ(doubles(as_bf16(brain.data()), 2), (Values{-2.421875, 2.671875}));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::elements_test

@@ -2,12 +2,15 @@
 
 #include <gtest/gtest.h>
 
+#include <complex>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <fastrope/fastrope.hpp>
+
+#include "support/ggml_tensor.hpp"
 
 namespace fr = fastrope;
 
@@ -22,6 +25,16 @@ struct Docs : testing::Test {
     return key == "llama.attention.key_length" ? std::vector{128.0} : std::vector<double>();
   }
   static std::vector<float> my_tensor(const std::string& /*name*/) { return {}; }
+
+  static void my_rope(float* head, std::int64_t position) {
+    for (int i = 0; i < 64; ++i) {
+      const auto turned =
+          std::complex<double>(head[i], head[i + 64]) *
+          std::polar(1.0, static_cast<double>(position) * std::pow(500000, -i / 64.0));
+      head[i] = static_cast<float>(turned.real());
+      head[i + 64] = static_cast<float>(turned.imag());
+    }
+  }
 
   std::vector<float> floats = std::vector<float>(1 << 20, 0.5F);
   std::vector<std::uint16_t> halves = std::vector<std::uint16_t>(1 << 20);
@@ -40,10 +53,32 @@ struct Docs : testing::Test {
   const char* json_text = R"({"model_type": "llama"})";
   std::uint16_t* cache_data = halves.data();
 
+  std::uint16_t* value_cache_data = cache_data + (1 << 16);
+  fr::q8_0* block_data = reinterpret_cast<fr::q8_0*>(cache_data);
+  fr::Index blocks = 4;
+  fr::Index block_size = 16;
+  float softmax_scale = 0.088F;
+  const float* q_weight = q_data + (3 << 16);
+  const float* k_weight = q_weight;
+  const float* cos_data = q_weight;
+  const float* sin_data = q_weight;
+  const std::int64_t slots[5] = {17, 3, -1, 63, 0};
+  const std::int64_t position_ids[5] = {0, 1, 2, 3, 255};
+  std::int32_t deltas[5] = {-1, -2, 0, 7, 7};
+
+  int ith = 1;
+  int nth = 2;
+  fr::test::GgmlTensor heads_tensor = fr::test::ggml_tensor_of(0, q_data, {128, 32, tokens, 1});
+  fr::test::GgmlTensor positions_tensor = fr::test::ggml_tensor_of(26, deltas, {tokens, 1, 1, 1});
+  fr::test::GgmlTensor* dst = &heads_tensor;
+  const fr::test::GgmlTensor* a = &heads_tensor;
+  const fr::test::GgmlTensor* b = &positions_tensor;
+
   fr::Spec spec{128, 500000.0, fr::Pairing::half};
   fr::Result<fr::Plan> plan = fr::make_plan(spec);
   fr::Positions positions = fr::Positions::starting_at(n_past);
   fr::Heads<float> q = fr::token_major(q_data, tokens, 32, 128);
   fr::Heads<float> k = fr::token_major(k_data, tokens, 8, 128);
+  fr::Heads<float> v = fr::token_major(q_data + (2 << 16), tokens, 8, 128);
   fr::Status status;
 };

@@ -6,8 +6,7 @@
 
 #include "support/values.hpp"
 
-namespace example {
-namespace {
+namespace example::attention_test {
 
 using fr::test::close_to;
 using fr::test::doubles;
@@ -102,5 +101,4 @@ TEST_F(AttentionExample, AnEvictedAndShiftedCacheEqualsAFreshOne) {
   EXPECT_TRUE(close_to(flat(feed(used, 20, 4, 11)), flat(feed(fresh, 20, 4, 11)), tolerance));
 }
 
-}  // namespace
-}  // namespace example
+}  // namespace example::attention_test

@@ -10,8 +10,7 @@
 #include "support/cases.hpp"
 #include "support/values.hpp"
 
-namespace example {
-namespace {
+namespace example::decoder_test {
 
 namespace fs = std::filesystem;
 using fr::test::close_to;
@@ -83,5 +82,4 @@ TEST(DecoderExample, NamesWhatIsWrongWithADamagedFolder) {
               HasSubstr("shape"));
 }
 
-}  // namespace
-}  // namespace example
+}  // namespace example::decoder_test

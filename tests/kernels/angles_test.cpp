@@ -9,8 +9,7 @@
 #include "support/every_isa.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::angles_test {
 
 template <class T>
 constexpr double angle_bound = std::is_same_v<T, double> ? 1e-15 : 1.5e-7;
@@ -79,5 +78,4 @@ TEST_P(Angles, RangeReductionHoldsFarOut) {
   EXPECT_TRUE(close_to(rotated(plan, INT32_MAX, {1, 0}), {-0.6888367, -0.7249166}, 1e-6));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::angles_test

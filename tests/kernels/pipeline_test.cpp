@@ -12,8 +12,7 @@
 #include "support/reference.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::pipeline_test {
 
 constexpr Index far_position = 131071;  // Far enough to expose float angles.
 
@@ -171,5 +170,4 @@ TEST_P(Pipeline, ComplexNumbersAreMultipliedByAUnitPhase) {
   }
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::pipeline_test

@@ -13,8 +13,7 @@
 #include "support/reference.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::quantised_test {
 
 static_assert(sizeof(fp8) == 1 && sizeof(q8_0) == 34);
 
@@ -165,5 +164,4 @@ TEST_P(Quantised, ShiftingQ8RequantisesOnlyTheBlocksThatRotate) {
   EXPECT_TRUE(same_bits(cache, expected));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::quantised_test

@@ -8,8 +8,7 @@
 #include "support/gguf_keys.hpp"
 #include "support/models.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::gguf_test {
 
 constexpr Pairing half = Pairing::half;
 constexpr Pairing interleaved = Pairing::interleaved;
@@ -134,5 +133,4 @@ TEST(Gguf, RefusesWhatItWouldHaveToGuess) {
     EXPECT_TRUE(refused(model, Code::bad_model, cause)) << cause;
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::gguf_test

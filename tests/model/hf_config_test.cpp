@@ -6,8 +6,7 @@
 
 #include "support/models.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::hf_config_test {
 
 constexpr Pairing half = Pairing::half;
 
@@ -303,5 +302,4 @@ TEST(ModelRope, AnswersByTypeAndByIndex) {
       Code::bad_model, "differ"));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::hf_config_test

@@ -6,8 +6,7 @@
 
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::permute_test {
 
 TEST(SwitchPairing, GivesTheWorkedOrders) {
   const std::pair<Pairing, std::vector<int>> cases[] = {
@@ -46,5 +45,4 @@ TEST(SwitchPairing, RefusesBadShapes) {
   EXPECT_EQ(rows, (std::vector<int>{0, 1, 2, 3}));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::permute_test

@@ -12,8 +12,7 @@
 #include "support/reference.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::fused_test {
 
 constexpr double epsilon = 0.01;  // Large enough to show.
 // A float norm's sum, root, quotient and two products, on results of up to 4 or so.
@@ -231,5 +230,4 @@ TEST(FusedRefusals, NameTheCause) {
   EXPECT_EQ(data, std::vector<float>(4200, 1));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::fused_test

@@ -9,8 +9,7 @@
 #include "support/reference.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::layouts_test {
 
 /// The view's elements in `[batch, token, head, channel]` order.
 template <class T>
@@ -157,5 +156,4 @@ TEST_P(Layouts, QueryHeadsUseTheFrequenciesOfTheirKeyHead) {
   }
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::layouts_test

@@ -7,8 +7,7 @@
 
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::overlap_test {
 
 /// Whether the views list any element twice, by listing them all.
 bool repeat_an_element(std::initializer_list<Heads<float>> views) {
@@ -86,5 +85,4 @@ TEST_F(Overlap, WithinOneViewIsAlwaysFound) {
   }
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::overlap_test

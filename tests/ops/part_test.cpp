@@ -7,8 +7,7 @@
 #include "support/every_isa.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::part_test {
 
 /// Eight query heads and four key heads of each token.
 class QueriesAndKeys {
@@ -69,5 +68,4 @@ TEST_P(Parts, ShareOneTokensHeadsEvenly) {
   }
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::part_test

@@ -7,8 +7,7 @@
 #include "support/every_isa.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::positions_test {
 
 using worked::at_1;
 using worked::at_2;
@@ -89,5 +88,4 @@ TEST_P(PositionKinds, LongRaggedBatchesEqualTheirList) {
             rotated_batch(plan, Positions::list(list.data(), count(list)), 1, count(list)));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::positions_test

@@ -12,8 +12,7 @@
 #include "support/reference.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::properties_test {
 
 constexpr Index width = 44;
 constexpr Index huge = Index{1} << 62;
@@ -121,5 +120,4 @@ TEST_P(Properties, TheOppositePositionIsTheInverse) {
   });
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::properties_test

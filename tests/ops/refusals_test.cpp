@@ -8,8 +8,7 @@
 
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::refusals_test {
 
 /// Each call has a valid first operand, which a refusal must leave as it was, too.
 class Refusals : public testing::Test {
@@ -144,5 +143,4 @@ TEST(EmptyCalls, AnOperandWithoutHeadsDoesNotStopTheOthers) {
   EXPECT_TRUE(close_to(q, worked::at_1, worked::tolerance));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::refusals_test

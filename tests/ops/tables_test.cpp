@@ -10,8 +10,7 @@
 #include "support/guarded_buffer.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::tables_test {
 
 template <class T, class Angles>
 Values rotated_by(const Angles& angles, const Positions& positions, const Values& heads,
@@ -245,5 +244,4 @@ TEST(TableRefusals, ATableThatDoesNotFit) {
   EXPECT_EQ(memory, std::vector<float>(64, 1));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::tables_test

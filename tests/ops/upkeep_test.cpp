@@ -10,8 +10,7 @@
 #include "support/reference.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::upkeep_test {
 
 template <class Call>
 Values after(Values head, const Call& call) {
@@ -109,5 +108,4 @@ TEST_P(Upkeep, KeysMoveFromOnePlanToAnotherInOnePass) {
                       Code::bad_spec, "differ"));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::upkeep_test

@@ -8,8 +8,7 @@
 #include "support/every_isa.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::axes_test {
 
 /// Pairs of (1, 0) after turning through these angles, interleaved.
 Values turned(const Values& angles) {
@@ -148,5 +147,4 @@ TEST(GridPositions, RefuseImpossibleGrids) {
   EXPECT_TRUE(refused(grid_positions({{4}, {3}}, 2), Code::bad_positions, "block"));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::axes_test

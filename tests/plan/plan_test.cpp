@@ -8,8 +8,7 @@
 
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::plan_test {
 
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -138,5 +137,4 @@ TEST(Plan, TakesAPolicyOfTheCallersOwn) {
                        times(3, worked::at_5), 3 * worked::tolerance));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::plan_test

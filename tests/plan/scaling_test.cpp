@@ -6,8 +6,7 @@
 #include "support/every_isa.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::scaling_test {
 
 constexpr double six_digits = 5e-6;
 
@@ -137,5 +136,4 @@ TEST_P(ScaledRotation, LongRopeSwitchesJustPastTheTrainedLength) {
                        {-3.1801236, 2.4188235, -2.2106139, 4.914193}, worked::tolerance));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::scaling_test

@@ -5,8 +5,7 @@
 #include "support/every_isa.hpp"
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::isa_test {
 
 class Paths : public testing::TestWithParam<Isa> {};
 INSTANTIATE_TEST_SUITE_P(, Paths, testing::ValuesIn(all_isas), testing::PrintToStringParamName());
@@ -41,5 +40,4 @@ TEST(Isa, AnUnknownValueIsRefused) {
   EXPECT_TRUE(refused(make_plan(worked::spec)->with_isa(Isa{}), Code::unsupported, "unknown"));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::isa_test

@@ -9,8 +9,7 @@
 
 #include "support/values.hpp"
 
-namespace fastrope::test {
-namespace {
+namespace fastrope::test::testing_test {
 
 using Kind = MistakeKind;
 
@@ -263,5 +262,4 @@ TEST(Matchers, ExplainAFailure) {
   EXPECT_THAT(explanation.str(), testing::HasSubstr("wrong pairing"));
 }
 
-}  // namespace
-}  // namespace fastrope::test
+}  // namespace fastrope::test::testing_test
