@@ -25,3 +25,6 @@ endif()
 
 add_executable(fastrope-drift drift.cpp)
 target_link_libraries(fastrope-drift PRIVATE fastrope::fastrope)
+
+add_executable(fastrope-bench-analysis analysis.cpp)
+target_link_libraries(fastrope-bench-analysis PRIVATE fastrope::fastrope Eigen3::Eigen benchmark::benchmark)

@@ -69,7 +69,8 @@ class Calls {
     };
     switch (workload_.call) {
       case Call::into:
-        return workload_.output == Type::f16 ? into<fr::f16>() : into<T>();
+        if (workload_.output == Type::f16) return into<fr::f16>();
+        return into<T>();
       case Call::fused:
         return fused();
       case Call::shift:

@@ -18,8 +18,8 @@ option(FASTROPE_WERROR "Treat warnings as errors" OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${FASTROPE_WERROR})
 
 # The generated header, with stand-ins for the other public headers, under the usual paths.
-set(stand_ins gguf hf_config eigen testing matchers)
-set(libraries NOTHING JSON EIGEN EIGEN GMOCK)
+set(stand_ins gguf hf_config eigen testing analysis matchers)
+set(libraries NOTHING JSON EIGEN EIGEN EIGEN GMOCK)
 foreach(header library IN ZIP_LISTS stand_ins libraries)
   file(CONFIGURE OUTPUT single/fastrope/${header}.hpp
        CONTENT "#define FASTROPE_WITH_${library}\n#include <fastrope/fastrope.hpp>\n")

@@ -59,7 +59,9 @@ add_custom_target(library_tests DEPENDS unit_test conformance_test)
 
 fastrope_test(single_header_test fastrope_single native ${unit_sources})
 fastrope_test(examples_test fastrope::fastrope native examples/attention_test.cpp
-              examples/decoder_test.cpp)
+              examples/comparison_test.cpp examples/decoder_test.cpp)
+fastrope_test(analysis_test fastrope::fastrope native analysis/analysis_test.cpp
+              analysis/diagnostics_test.cpp analysis/search_test.cpp)
 fastrope_test(allocation_test fastrope::fastrope native ops/allocation_test.cpp)
 
 if(NOT MSVC)
@@ -93,6 +95,12 @@ set_target_properties(docs_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 # The ids are the first of tiny_llama/expected.json, and its logits there give the next.
 add_test(NAME decoder COMMAND fastrope-decoder ${CMAKE_CURRENT_SOURCE_DIR}/data/tiny_llama 22,11,10,17 -n 1)
 set_tests_properties(decoder PROPERTIES PASS_REGULAR_EXPRESSION "^20\n$")
+
+find_package(Python3 3.8 COMPONENTS Interpreter)
+if(Python3_FOUND AND NOT MSVC)
+  add_test(NAME inspect COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/examples/inspect_test.py
+                                $<TARGET_FILE:fastrope-inspect> ${CMAKE_CXX_COMPILER})
+endif()
 
 # The score was computed with NumPy in float64.
 add_test(NAME quickstart COMMAND fastrope-quickstart)

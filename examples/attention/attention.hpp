@@ -12,6 +12,8 @@
 
 #include <fastrope/eigen.hpp>
 
+#include "../checked.hpp"
+
 namespace example {
 
 namespace fr = fastrope;
@@ -19,10 +21,6 @@ using fr::Index;
 
 /// A token in each row.
 using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-
-inline void require(const fr::Status& status) {
-  if (!status.ok()) throw std::runtime_error(status.message());
-}
 
 /// Which keys a query sees, by their indices in the cache.
 struct Mask {

@@ -49,6 +49,9 @@ class Decoder {
                    model_.unembedding.size() > 0 ? model_.unembedding : model_.embedding);
   }
 
+  /// Rotates later tokens by another plan of the same geometry.
+  void switch_to(const fr::Plan& plan) { plan_ = plan; }
+
   /// In preparing angles, and in the calls that rotate Q and K and write the cache.
   std::chrono::duration<double> rope_time() const {
     std::chrono::duration<double> total = angle_time_;

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <string>
-#include <utility>
+
 #include <vector>
 
 #include <fastrope/hf_config.hpp>
@@ -31,12 +31,6 @@ struct Model {
   Matrix final_norm;
   Matrix unembedding;  ///< Empty if tied to `embedding`.
 };
-
-template <class T>
-T value_of(fr::Result<T> result) {
-  if (!result) throw std::runtime_error(result.error().message());
-  return *std::move(result);
-}
 
 /// The keys of config.json that are not RoPE's.
 class Config {

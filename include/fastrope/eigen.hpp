@@ -5,7 +5,7 @@
 // channels together gives a view that every call refuses, with a message that says what to do.
 
 #include <Eigen/Core>
-#include <cstddef>
+
 #include <type_traits>
 
 #include "fastrope/fastrope.hpp"
@@ -55,7 +55,7 @@ auto tensor_heads(Tensor& tensor, Channels channels, const Make& make) noexcept 
   static_assert(rank == 3 || rank == 4, "a tensor of heads has rank 3, or 4 with a batch");
   const auto size = [&](int from_channels) -> Index {
     if (from_channels == rank) return 1;
-    return tensor.dimensions()[static_cast<std::size_t>(
+    return tensor.dimensions()[static_cast<unsigned>(
         channels == Channels::first ? from_channels : rank - 1 - from_channels)];
   };
   auto view = make(eigen_elements(tensor.data()), size(3), size(2), size(1), size(0));

@@ -94,8 +94,7 @@ class AgainstGgml : public EveryIsa {
   std::unique_ptr<ggml_context, decltype(&ggml_free)> context_{
       ggml_init({64 << 20, nullptr, false}), ggml_free};
 };
-INSTANTIATE_TEST_SUITE_P(, AgainstGgml, testing::ValuesIn(supported_isas()),
-                         testing::PrintToStringParamName());
+FASTROPE_RUN_ON_EVERY_ISA(AgainstGgml);
 
 // ggml's float angles err by about 1e-6 per position, on results of up to 3.
 constexpr double angle_tolerance = 3e-4;

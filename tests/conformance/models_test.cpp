@@ -44,6 +44,13 @@ void expect_outputs(const Plan& plan, const Json& file) {
   }
 }
 
+TEST(Cases, AreFound) {
+  bool found = std::filesystem::exists(cases_folder() / "angles.json");
+  for (const char* folder : {"models", "vision", "ggml", "gguf", "onnx"})
+    found = found || !case_files(folder).empty();
+  EXPECT_TRUE(found) << "There is no case under " << cases_folder();
+}
+
 FASTROPE_ON_EVERY_ISA(Models);
 
 TEST_P(Models, RotateAsInTransformersGivenItsFrequencies) {

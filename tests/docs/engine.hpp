@@ -26,6 +26,8 @@ struct Docs : testing::Test {
   }
   static std::vector<float> my_tensor(const std::string& /*name*/) { return {}; }
 
+  static double my_perplexity(const std::vector<double>& factors) { return factors.back(); }
+
   static void my_rope(float* head, std::int64_t position) {
     for (int i = 0; i < 64; ++i) {
       const auto turned =

@@ -63,8 +63,7 @@ class Quantised : public EveryIsa {
     return to.values();
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Quantised, testing::ValuesIn(supported_isas()),
-                         testing::PrintToStringParamName());
+FASTROPE_RUN_ON_EVERY_ISA(Quantised);
 
 TEST_P(Quantised, EveryFp8ValueWidensExactly) {
   std::vector<fp8> all(256 + 31);

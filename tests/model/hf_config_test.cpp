@@ -45,8 +45,7 @@ TEST(HfConfig, LoadsAsPeopleSaveIt) {
       const char* text : {
           "\xEF\xBB\xBF{\"model_type\": \"llama\", \"rope_theta\": 500000}",
           "{\r\n\t\"model_type\": \"llama\",\r\n\t\"rope_theta\": 5E+5\r\n}\r\n",
-          "// it's \"edited\n{\"model_type\": \"llama\", /* \" was NaN */ \"rope_theta\": 5e5, "
-          "\"x\": NaN}",
+          "// it's \"so\n{\"model_type\": \"llama\", /* \" NaN */ \"rope_theta\": 5e5, \"x\": NaN}",
           R"({"a\"": "\\", "limit": [-Infinity, Infinity, NaN, -1], "model_type": "llama", "rope_theta": 5e5})",
           R"({"model_type": "llama", "rope_theta": 5e5, "name": "a", "name": "b", "property": 1, "head_dim": 128.0})",
       }) {

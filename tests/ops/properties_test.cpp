@@ -55,8 +55,7 @@ class Properties : public EveryIsa {
   const Values q_ = doubles(random_elements(width, 1));
   const Values k_ = doubles(random_elements(width, 2));
 };
-INSTANTIATE_TEST_SUITE_P(, Properties, testing::ValuesIn(supported_isas()),
-                         testing::PrintToStringParamName());
+FASTROPE_RUN_ON_EVERY_ISA(Properties);
 
 TEST_P(Properties, OutputsMatchTheMatrix) {
   for_each_plan([&](const Plan& plan) {

@@ -47,8 +47,9 @@ void expect_layout(const Plan& plan, Table<T> (*make)(const Spec&, T*), Places (
     const Index pair = i % pairs;
     const std::complex<double> turn =
         std::polar(plan.magnitude(), static_cast<double>(row) * plan.frequency(pair));
-    for (const Index at : places(pair).cos) expected.data()[row * 4 * pairs + at] = turn.real();
-    for (const Index at : places(pair).sin) expected.data()[row * 4 * pairs + at] = turn.imag();
+    double* const expected_row = expected.data() + row * 4 * pairs;
+    for (const Index at : places(pair).cos) expected_row[at] = turn.real();
+    for (const Index at : places(pair).sin) expected_row[at] = turn.imag();
     // The rotation uses the table as it was rounded.
     const T* const stored = memory.data() + row * 4 * pairs;
     double* const uv = y.data() + 2 * i;

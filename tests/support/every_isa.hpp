@@ -34,10 +34,15 @@ class EveryIsa : public testing::TestWithParam<Isa> {
   }
 };
 
-#define FASTROPE_ON_EVERY_ISA(suite)                                     \
-  class suite : public EveryIsa {};                                      \
+#define FASTROPE_RUN_ON_EVERY_ISA(suite)                                 \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(supported_isas()), \
                            testing::PrintToStringParamName())
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument names a class.
+#define FASTROPE_ON_EVERY_ISA(suite) \
+  class suite : public EveryIsa {};  \
+  FASTROPE_RUN_ON_EVERY_ISA(suite)
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace test
 }  // namespace fastrope

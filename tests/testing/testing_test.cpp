@@ -34,14 +34,14 @@ struct Handmade {
     const Index pairs = spec.rotary_dim / 2;
     const bool half = spec.pairing == Pairing::half;
     for (Index c = 0; c < spec.head_dim; ++c)
-      head[c] = from_double<T>(x.data()[c] * other_channels);
+      head[c] = from_double<T>(to_double(head[c]) * other_channels);
     for (Index c = 0; c < spec.rotary_dim; ++c) {
       if ((half ? c % pairs : c / 2) >= pairs - skipped_pairs) continue;
       const bool is_first = half ? c < pairs : c % 2 == 0;
       const Index partner = half ? (c + pairs) % (2 * pairs) : c ^ 1;
-      const double turn =
-          angle(static_cast<double>(position + position_offset),
-                frequencies.data()[table_pairing == Pairing::half ? c % pairs : c / 2]);
+      const double turn = angle(static_cast<double>(position + position_offset),
+                                frequencies[static_cast<std::size_t>(
+                                    table_pairing == Pairing::half ? c % pairs : c / 2)]);
       const double* const own = x.data() + spec.rotary_offset;
       head[spec.rotary_offset + c] =
           from_double<T>(magnitude * (own[c] * std::cos(turn) + (is_first ? -1 : second_sign) *

@@ -18,6 +18,7 @@ enum class Code {
   overlap,        ///< Memory that the call would write twice, or write and still need to read.
   bad_model,      ///< A model's file is malformed, ambiguous or not understood.
   no_rope,        ///< The layer or model that was asked for does not rotate.
+  bad_analysis,   ///< An analysis's arguments.
   unsupported,    ///< An instruction set that this processor or build lacks.
 };
 

@@ -31,6 +31,10 @@ struct LayerRope {
   bool reversed = false;              ///< Turns the other way.
   Index max_seq_len = INT64_MAX;      ///< Beyond this the file does not say what to do.
 
+  /// The lengths that the file states, before any scaling and as advertised; 0 if it does not.
+  Index trained_length = 0;
+  Index context_length = 0;
+
   /// These two are not in the plan: the engine applies them.
   double softmax_multiplier = 1;
   QueryScale query_scale{};

@@ -107,8 +107,7 @@ class Plan {
     std::vector<detail::TurnGroup> turns;
   };
 
-  Plan(const Spec& spec, Frequencies frequencies, const std::vector<detail::Fixed>& exact) {
-    auto turns = detail::to_turn_groups(exact, spec.rotary_dim / 2);
+  Plan(const Spec& spec, Frequencies frequencies, std::vector<detail::TurnGroup> turns) {
     view_ = {
         spec,        best_isa(), frequencies.head_sets, frequencies.axes, frequencies.magnitude,
         turns.data()};
@@ -134,8 +133,10 @@ Result<Plan> make_plan(const Spec& spec, const Policy& policy, Index seq_len) {
   Result<Frequencies> frequencies = detail::checked_frequencies(policy, *resolved, seq_len);
   if (!frequencies) return frequencies.error();
 
-  const std::vector<detail::Fixed> turns = detail::to_turns(frequencies->values);
-  return Plan(*resolved, std::move(*frequencies), turns);
+  const std::vector<double>& values = frequencies->values;
+  auto turns = detail::to_turn_groups(values.size(), resolved->rotary_dim / 2,
+                                      [&](std::size_t i) { return detail::to_turns(values[i]); });
+  return Plan(*resolved, std::move(*frequencies), std::move(turns));
 }
 
 /// The plan that takes keys rotated under `from` to where `to` would have put them, in one
@@ -147,13 +148,12 @@ inline Result<Plan> plan_between(const Plan& from, const Plan& to) {
   Frequencies difference = to.storage_->frequencies;
   const std::vector<double>& undone = from.storage_->frequencies.values;
   // Subtracting in fixed point makes the phases land exactly on those of `to`.
-  std::vector<detail::Fixed> turns = detail::to_turns(difference.values);
-  for (std::size_t i = 0; i < turns.size(); ++i) {
-    turns[i] = turns[i] + -detail::to_turns(undone[i]);
-    difference.values[i] -= undone[i];
-  }
+  auto turns = detail::to_turn_groups(undone.size(), to.pairs(), [&](std::size_t i) {
+    return detail::to_turns(difference.values[i]) + -detail::to_turns(undone[i]);
+  });
+  for (std::size_t i = 0; i < undone.size(); ++i) difference.values[i] -= undone[i];
   difference.magnitude /= from.magnitude();
-  return Plan(to.spec(), std::move(difference), turns).with_isa(to.isa());
+  return Plan(to.spec(), std::move(difference), std::move(turns)).with_isa(to.isa());
 }
 
 }  // namespace fastrope

@@ -40,6 +40,17 @@ inline std::string text(double value) {
   return digits;
 }
 
+struct ChannelPair {
+  Index u;
+  Index v;
+};
+
+inline ChannelPair channels_of(const Spec& spec, Index pair) {
+  const bool half = spec.pairing == Pairing::half;
+  const Index u = spec.rotary_offset + (half ? pair : 2 * pair);
+  return {u, u + (half ? spec.rotary_dim / 2 : 1)};
+}
+
 /// Fills in `rotary_dim` and checks all but the base, without allocating.
 FASTROPE_INLINE Status resolve_geometry(Spec& spec) noexcept {
   if (spec.head_dim < 2 || spec.head_dim > max_head_dim)

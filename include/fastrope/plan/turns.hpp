@@ -36,20 +36,16 @@ inline Fixed to_turns(double radians) {
   return to_fixed(product) + to_fixed(std::fma(radians, high, -product) + radians * low);
 }
 
-inline std::vector<Fixed> to_turns(const std::vector<double>& frequencies) {
-  std::vector<Fixed> turns(frequencies.size());
-  for (std::size_t i = 0; i < turns.size(); ++i) turns[i] = to_turns(frequencies[i]);
-  return turns;
-}
-
-/// Each row of `pairs` frequencies becomes `groups_for(pairs)` groups, padded with zeros.
-inline std::vector<TurnGroup> to_turn_groups(const std::vector<Fixed>& frequencies, Index pairs) {
-  const Index rows = static_cast<Index>(frequencies.size()) / pairs;
+/// Each row of `pairs` among `count` values of `turns_at(i)` becomes `groups_for(pairs)` groups,
+/// padded with zeros.
+template <class TurnsAt>
+std::vector<TurnGroup> to_turn_groups(std::size_t count, Index pairs, const TurnsAt& turns_at) {
+  const Index rows = static_cast<Index>(count) / pairs;
   std::vector<TurnGroup> groups(static_cast<std::size_t>(rows * groups_for(pairs)));
-  const Fixed* frequency = frequencies.data();
+
   for (Index row = 0; row < rows; ++row) {
     for (Index pair = 0; pair < pairs; ++pair) {
-      const Fixed turns = *frequency++;
+      const Fixed turns = turns_at(static_cast<std::size_t>(row * pairs + pair));
       TurnGroup& group =
           groups[static_cast<std::size_t>(row * groups_for(pairs) + pair / pairs_per_group)];
       const Index lane = pair % pairs_per_group;

@@ -31,17 +31,6 @@ inline constexpr Precision precision_of<bf16>{3e-7, 0x1p-8, 2.4e-38};
 
 namespace detail {
 
-struct ChannelPair {
-  Index u;
-  Index v;
-};
-
-inline ChannelPair channels_of(const Spec& spec, Index pair) {
-  const bool half = spec.pairing == Pairing::half;
-  const Index u = spec.rotary_offset + (half ? pair : 2 * pair);
-  return {u, u + (half ? spec.rotary_dim / 2 : 1)};
-}
-
 inline Eigen::Map<const Eigen::VectorXd> as_vector(const std::vector<double>& values) {
   return {values.data(), static_cast<Index>(values.size())};
 }

@@ -31,6 +31,9 @@ class SettingsReader {
         keys_.number(has_own_base ? "rope.freq_base_swa" : own("rope.freq_base")).value_or(10000);
     const bool scaled = !has_own_base && !(sliding_ && architecture_.has(unscaled_sliding));
     if (scaled) read_scaling();
+    layer_.context_length = keys_.count("context_length").value_or(0);
+    layer_.trained_length =
+        scaled && layer_.context_length > 0 ? trained_length() : layer_.context_length;
 
     const std::vector<float> fixed =
         scaled ? keys_.factors("rope_freqs.weight", args_.n_dims / 2) : std::vector<float>();
@@ -44,7 +47,10 @@ class SettingsReader {
     layer_.scaling = scheme->policy.policy;
     layer_.axes = scheme->policy.axes;
     if (layer_.axes > 1) layer_.axis_of_pair = scheme->policy.axis_of_pair;
-    if (fixed.empty()) read_long_rope(scheme->policy.policy);
+    if (fixed.empty()) {
+      name_scaling(scheme->policy.policy.magnitude);
+      read_long_rope(scheme->policy.policy);
+    }
     if (const Result<Plan> plan = layer_.plan(1); !plan) keys_.refuse(plan.error());
     return std::move(layer_);
   }
@@ -130,6 +136,17 @@ class SettingsReader {
   void require_default(const std::string& key, double harmless) {
     if (keys_.number(key).value_or(harmless) != harmless) {
       keys_.refuse(key, "is not understood for this architecture unless it is " + text(harmless));
+    }
+  }
+
+  /// The same frequencies as a built-in policy, where one has them, for those who inspect it.
+  void name_scaling(double magnitude) {
+    const double factor = 1 / args_.freq_scale;
+    if (args_.ext_factor != 0) {
+      const Yarn yarn{factor, args_.n_ctx_orig, args_.beta_fast, args_.beta_slow, true, magnitude};
+      if (yarn.frequencies(layer_.spec)) layer_.scaling = yarn;
+    } else if (magnitude == 1) {
+      layer_.scaling = factor == 1 ? Scaling{Unscaled{}} : Scaling{Linear{factor}};
     }
   }
 

@@ -88,24 +88,30 @@ class DocumentBuilder {
   FirstError error_;
 };
 
+/// The index of the last character of the string or comment that starts at `first`.
+inline std::size_t skip_string_or_comment(std::string_view text, std::size_t first) {
+  if (text.compare(first, 2, "/*") == 0)
+    return std::min(text.find("*/", first + 2), text.size()) + 1;
+  if (text[first] == '/') return std::min(text.find_first_of("\r\n", first), text.size());
+  std::size_t i = first + 1;
+  while (i < text.size() && text[i] != '"') i += text[i] == '\\' ? 2U : 1U;
+  return i;
+}
+
 /// Python writes `Infinity` and `NaN`, as in Mamba hybrids' `time_step_limit`, which JSON lacks.
 /// Each becomes a string of the same length, so that errors keep their columns.
 inline std::string quote_non_finite(std::string_view text) {
   std::string result(text);
   for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto at = [&](std::string_view word) { return text.compare(i, word.size(), word) == 0; };
-    if (text[i] == '"') {
-      for (++i; i < text.size() && text[i] != '"';) i += text[i] == '\\' ? 2U : 1U;
-    } else if (text[i] == '/') {
-      i = std::min(at("/*") ? text.find("*/", i + 2) : text.find_first_of("\r\n", i), text.size()) +
-          (at("/*") ? 1 : 0);
-    } else if (text[i] == '-' || text[i] == 'I' || text[i] == 'N') {
-      for (const std::string_view word : {"-Infinity", "Infinity", "NaN"}) {
-        if (!at(word)) continue;
-        result[i] = result[i + word.size() - 1] = '"';
-        i += word.size() - 1;
-        break;
-      }
+    if (text[i] == '"' || text[i] == '/') {
+      i = skip_string_or_comment(text, i);
+      continue;
+    }
+    for (const std::string_view word : {"-Infinity", "Infinity", "NaN"}) {
+      if (text[i] != word[0] || text.compare(i, word.size(), word) != 0) continue;
+      result[i] = result[i + word.size() - 1] = '"';
+      i += word.size() - 1;
+      break;
     }
   }
   return result;

@@ -19,11 +19,10 @@ namespace fastrope::detail::hf {
 class Reader {
  public:
   /// `pairing` replaces the model type's.
-  Reader(const Value& config, const ModelType& type, const Value& defaults,
-         std::optional<Pairing> pairing)
+  Reader(const Value& config, const ModelType& type, Value defaults, std::optional<Pairing> pairing)
       : config_(config),
         type_(type),
-        defaults_(defaults),
+        defaults_(std::move(defaults)),
         pairing_(pairing),
         layers_(read_layers(config, type)) {
     for (const Value& block : {config["rope_parameters"], config["rope_scaling"]}) {

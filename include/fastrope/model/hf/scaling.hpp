@@ -41,6 +41,11 @@ class ScalingReader {
 
   /// `fraction` is that of p-RoPE.
   void read(const std::string& kind, double fraction, LayerRope& layer) const {
+    layer.context_length = (block_.config["max_position_embeddings"] | block_.config["n_positions"])
+                               .whole()
+                               .value_or(0);
+    layer.trained_length =
+        original_ || kind == "longrope" ? trained_length() : layer.context_length;
     if (kind == "linear") layer.scaling = Linear{positive("factor")};
     if (kind == "dynamic") read_dynamic(layer);
     if (kind == "llama3") {

@@ -1,0 +1,43 @@
+#pragma once
+
+// `check`: diagnostics for each layer type.
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include <fastrope/analysis.hpp>
+
+#include "input.hpp"
+
+namespace inspect {
+
+inline Report check(const Input& input, const Options& options) {
+  Report report{"", {{"name", input.name}, {"findings", Json::array()}}};
+  const auto add = [&](const std::string& type,
+                       const std::vector<fr::analysis::Finding>& findings) {
+    for (const fr::analysis::Finding& finding : findings) {
+      const std::string severity =
+          std::array{"note", "warning", "error"}.at(static_cast<std::size_t>(finding.severity));
+      report.text += severity + (type.empty() ? "" : " (" + printable(type) + ")") + ": " +
+                     finding.cause + "\n  " + finding.remedy + "\n";
+      report.json["findings"].push_back({{"severity", severity},
+                                         {"layer_type", type},
+                                         {"cause", finding.cause},
+                                         {"remedy", finding.remedy}});
+      report.failed = report.failed || finding.severity == fr::analysis::Severity::error;
+    }
+  };
+  for (const std::string& type : chosen_types(input, options)) {
+    const fr::LayerRope settings = settings_of(input, type, options);
+    if (settings.trained_length == 0 && settings.plan(1))
+      throw std::runtime_error("the trained length is not known: give --trained-length");
+    add(type,
+        fr::analysis::diagnose(settings, {0, 0, static_cast<Index>(input.model.layers().size())}));
+  }
+  add("", fr::analysis::diagnose_layers(input.model));
+  if (report.text.empty()) report.text = "No findings.\n";
+  return report;
+}
+
+}  // namespace inspect

@@ -1,0 +1,123 @@
+// Extends the model of train.py to four times its length, by LongRoPE's search and by formula.
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstdio>
+#include <exception>
+#include <fstream>
+#include <iterator>
+#include <random>
+#include <string>
+#include <vector>
+
+#include <fastrope/analysis.hpp>
+
+#include "../decoder/decoder.hpp"
+
+namespace example {
+namespace {
+
+constexpr Index stretch = 4;
+constexpr Index search_sequences = 8;
+
+using Sequences = std::vector<std::vector<Index>>;
+
+/// Positions below `threshold` rotate by `early`, and the rest by `plan`.
+struct Scheme {
+  fr::Plan plan;
+  fr::Plan early = plan;
+  Index threshold = 0;
+};
+
+double mean_perplexity(const Model& model, const Scheme& scheme, const Sequences& sequences) {
+  double sum = 0;
+  for (const std::vector<Index>& ids : sequences) {
+    const auto length = static_cast<Index>(ids.size());
+    const Index split = std::min(scheme.threshold, length);
+    Decoder decoder(model, scheme.early, length);
+    Matrix logits(length, model.embedding.rows());
+    if (split > 0) logits.topRows(split) = decoder.feed({ids.begin(), ids.begin() + split});
+    decoder.switch_to(scheme.plan);
+    if (split < length)
+      logits.bottomRows(length - split) = decoder.feed({ids.begin() + split, ids.end()});
+    sum += std::log(perplexity(logits, ids));
+  }
+  return std::exp(sum / static_cast<double>(sequences.size()));
+}
+
+Scheme scheme_of(const fr::LayerRope& rope, const fr::analysis::Candidate& candidate) {
+  const fr::LongRope policy{stretch, rope.trained_length,
+                            std::vector<double>(candidate.factors.size(), 1), candidate.factors};
+  return {value_of(fr::make_plan(rope.spec, policy, stretch * rope.trained_length)),
+          value_of(fr::make_plan(rope.spec, policy, 1)), candidate.start_threshold};
+}
+
+Sequences read_sequences(const std::string& path, Index length) {
+  std::ifstream file(path, std::ios::binary);
+  const std::string text(std::istreambuf_iterator<char>(file), {});
+  Sequences sequences;
+  for (auto next = text.begin(); length > 0 && text.end() - next >= length; next += length)
+    sequences.emplace_back(next, next + length);
+  if (sequences.size() <= search_sequences)
+    throw std::runtime_error(path + " is missing or too short");
+  return sequences;
+}
+
+void run(const std::string& folder, unsigned seed) {
+  const Model model = load_model(folder);
+  const fr::LayerRope& rope = model.rope;
+  const Index target = stretch * rope.trained_length;
+  const Sequences all = read_sequences(folder + "/held_out.txt", target);
+  const Sequences searched(all.begin(), all.begin() + search_sequences);
+  const Sequences unseen(all.begin() + search_sequences, all.end());
+
+  std::mt19937 generator(seed);
+  fr::analysis::SearchOptions options;
+  options.progress = [](const fr::analysis::SearchState& state) {
+    return std::fprintf(stderr, "round %d: perplexity %.3f after %d evaluations\n", state.rounds,
+                        state.loss, state.evaluations) > 0;
+  };
+  const auto objective = [&](const fr::analysis::Candidate& candidate) {
+    return mean_perplexity(model, scheme_of(rope, candidate), searched);
+  };
+  const auto best = value_of(fr::analysis::search_long_rope(rope.spec, rope.trained_length, target,
+                                                            objective, generator, options))
+                        .best;
+
+  const auto report = [&](const char* name, const Scheme& scheme) {
+    std::printf("| %s | %.2f | %.2f |\n", name, mean_perplexity(model, scheme, searched),
+                mean_perplexity(model, scheme, unseen));
+  };
+  std::printf("| Perplexity at %s | Searched text | Other text |\n|-|-:|-:|\n",
+              std::to_string(target).c_str());
+  report("Unscaled", {value_of(fr::make_plan(rope.spec))});
+  report("Linear (PI)", {value_of(fr::make_plan(rope.spec, fr::Linear{stretch}))});
+  report("NTK-aware", {value_of(fr::make_plan(rope.spec, fr::NtkAware{stretch}))});
+  report("YaRN", {value_of(fr::make_plan(rope.spec, fr::Yarn{stretch, rope.trained_length}))});
+  report("LongRoPE, searched", scheme_of(rope, best));
+  std::printf("\nUnscaled at the trained length: %.2f\n",
+              mean_perplexity(model, {value_of(fr::make_plan(rope.spec))},
+                              read_sequences(folder + "/held_out.txt", rope.trained_length)));
+  std::printf("Start threshold %s, factors %s\n", std::to_string(best.start_threshold).c_str(),
+              nlohmann::json(best.factors).dump().c_str());
+}
+
+}  // namespace
+}  // namespace example
+
+int main(int argc, char** argv) try {
+  std::string folder;
+  unsigned seed = 1;
+  CLI::App app(
+      "Extends a byte-level model to four times its length, and compares the ways to do it.");
+  app.add_option("folder", folder, "As train.py saved it")
+      ->required()
+      ->check(CLI::ExistingDirectory);
+  app.add_option("--seed", seed, "Of the search");
+  CLI11_PARSE(app, argc, argv);
+  example::run(folder, seed);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "fastrope-search: %s\n", error.what());
+  return 1;
+}

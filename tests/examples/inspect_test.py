@@ -1,0 +1,144 @@
+"""Runs fastrope-inspect as a user would: inspect_test.py PROGRAM COMPILER"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+PROGRAM, COMPILER = sys.argv[1:3]
+ROOT = Path(__file__).resolve().parents[2]
+FLAGS = ["--head-dim", 128, "--pairing", "half"]
+
+
+def case(name):
+    return json.loads((ROOT / "tests/data/models" / f"{name}.json").read_text())
+
+
+def run(*arguments):
+    return subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True)
+
+
+class Inspect(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.scratch = Path(scratch.name)
+
+    def save(self, config, folder="model"):
+        (self.scratch / folder).mkdir(exist_ok=True)
+        (self.scratch / folder / "config.json").write_text(json.dumps(config))
+        return self.scratch / folder
+
+    def report(self, *arguments):
+        done = run(*arguments, "--json")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return json.loads(done.stdout)
+
+    def assert_close(self, actual, expected):
+        self.assertEqual(len(actual), len(expected))
+        for a, b in zip(actual, expected):
+            self.assertAlmostEqual(a, b, delta=2e-6 * b)
+
+    def test_show_lists_each_layer_type(self):
+        folder = self.save(case("gemma3_27b_v5_global")["config"])
+        full, sliding = self.report("show", folder)["plans"]
+        self.assertEqual((full["layers"], sliding["layers"]), ([5], [0, 1, 2, 3, 4]))
+        self.assert_close(full["frequencies"], case("gemma3_27b_v5_global")["expect"]["inv_freq"])
+        self.assertIn("fr::Linear{8.0}", run("show", folder / "config.json").stdout)
+
+    def test_the_code_that_show_prints_makes_the_plan(self):
+        names = [
+            "llama2_7b",
+            "llama31_8b",
+            "gpt_oss_20b",
+            "deepseek_v3_unequal_mscale",
+            "phi35_mini_first_long",
+            "llama2_dynamic_above",
+            "gemma4_global",
+            "qwen25_vl_yarn",
+            "llama2_linear",
+        ]
+        source = "#include <fastrope/fastrope.hpp>\nnamespace fr = fastrope;\nint main() {"
+        for name in names:
+            code = self.report("show", self.save(case(name)["config"]))["plans"][0]["code"]
+            source += f"{{ int seq_len = {case(name)['seq_len'] or 0}; {code}"
+            source += 'for (int i = 0; i < plan->pairs(); ++i) printf("%.9g ", plan->frequency(i));'
+            source += 'printf("%.9g\\n", plan->magnitude()); }'
+        program = self.scratch / "shown"
+        program.with_suffix(".cpp").write_text(source + "}")
+        subprocess.run(
+            [COMPILER, "-std=c++17", f"-I{ROOT}/include", f"{program}.cpp", "-o", program],
+            check=True,
+        )
+        lines = subprocess.check_output([program], text=True).splitlines()
+        self.assertEqual(len(lines), len(names))
+        for name, line in zip(names, lines):
+            expect = case(name)["expect"]
+            self.assert_close(
+                list(map(float, line.split())), [*expect["inv_freq"], expect["attention_factor"]]
+            )
+
+    def test_check_fails_only_on_errors(self):
+        findings = self.report("check", self.save(case("llama2_7b")["config"]), "--length", 16384)[
+            "findings"
+        ]
+        self.assertEqual([f["severity"] for f in findings].count("warning"), 1)
+        done = run("check", *FLAGS, "--rotary-dim", 7, "--trained-length", 4096)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("even", done.stdout)
+
+    def test_recommended_settings_load_back(self):
+        for name in ("qwen25_7b", "qwen2_v5", "qwen25_7b_yarn", "qwen25_vl_7b"):
+            config = case(name)["config"]
+            settings = self.report(
+                "recommend", self.save(config), "--length", 131072, "--trained-length", 32768
+            )["settings"]
+            config.get("text_config", config).update(settings)
+            plan = self.report("show", self.save(config))["plans"][0]
+            self.assertEqual(plan["axes"], 3 if "vl" in name else 1)
+            self.assertAlmostEqual(plan["magnitude"], 1.1386294, places=6)
+            if plan["base"] == 1e6:
+                self.assert_close(plan["frequencies"], case("qwen25_7b_yarn")["expect"]["inv_freq"])
+        self.assertEqual(
+            self.report("recommend", *FLAGS, "--length", 32768)["settings"]["rope_theta"], 630000
+        )
+
+    def test_names_stay_text(self):
+        name = '<script>&"x'
+        folder = self.save(case("smollm2_135m")["config"], name)
+        files = self.report("plot", folder, "-o", self.scratch / "out")["files"]
+        self.assertEqual(len(files), 4)
+        for file in files:
+            texts = [element.text for element in ElementTree.parse(file).iterfind(".//{*}text")]
+            self.assertTrue(texts[0].startswith(name))
+            self.assertNotIn("nan", Path(file).read_text())
+        self.assertEqual(self.report("show", folder)["name"], name)
+
+    def test_bad_input_gets_one_line_and_writes_nothing(self):
+        out = self.scratch / "out"
+        for arguments, cause in [
+            ([], "subcommand"),
+            (["show"], "--head-dim"),
+            (["show", self.scratch / "absent"], "cannot open"),
+            (["show", self.save({"model_type": "llama9\n"}, "odd")], "not supported"),
+            (["show", *FLAGS, "--scaling", "yarn"], "--factor"),
+            (["show", *FLAGS, "--length", "0"], "--length"),
+            (["recommend", *FLAGS], "--length"),
+            (
+                ["recommend", self.save(case("llama31_8b")["config"]), "--length", 1 << 20],
+                "part of the weights",
+            ),
+            (["plot", *FLAGS, "--base", 0, "--trained-length", 64, "-o", out], "base"),
+        ]:
+            done = run(*arguments)
+            self.assertNotEqual(done.returncode, 0)
+            self.assertEqual((done.stdout, done.stderr.count("\n")), ("", 1), done.stderr)
+            self.assertIn(cause, done.stderr)
+        self.assertFalse(out.exists())
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
