@@ -16,9 +16,7 @@ endif()
 if(onnxruntime_FOUND)
   target_sources(fastrope-bench PRIVATE onnxruntime.cpp)
   target_link_libraries(fastrope-bench PRIVATE onnxruntime::onnxruntime)
-  # conda-forge's build brings a newer libstdc++, found only at run time, and keeps its headers
-  # deeper than its package file says.
-  target_link_options(fastrope-bench PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--allow-shlib-undefined>)
+  # conda-forge's build keeps its headers deeper than its package file says.
   get_target_property(folder onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
   target_include_directories(fastrope-bench SYSTEM PRIVATE ${folder}/core/session)
 endif()

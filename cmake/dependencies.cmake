@@ -45,3 +45,7 @@ endif()
 # Peers, for benchmarks and comparisons. Point CMAKE_PREFIX_PATH at them.
 find_package(ggml CONFIG QUIET)
 find_package(onnxruntime CONFIG QUIET)
+if(ggml_FOUND OR onnxruntime_FOUND)
+  # conda-forge's builds bring a newer libstdc++, which is found only at run time.
+  add_link_options($<$<PLATFORM_ID:Linux>:LINKER:--allow-shlib-undefined>)
+endif()

@@ -52,7 +52,9 @@ class AgainstGgml : public EveryIsa {
                         draw_real(0.5F, 1.5F),
                         draw_real(8, 32),
                         draw_real(0.5F, 2)};
+#ifdef FASTROPE_GGML_HAS_OFFSET
     args.n_offs = is_vision ? 0 : 2 * draw(0, (head_dim - args.n_dims) / 2);
+#endif
     const int most = args.n_dims / 4;
     args.sections = {draw(1, most), draw(1, most), draw(0, most), draw(0, most)};
     if (is_vision) args.sections = {head_dim / 4, head_dim / 4, head_dim / 4, head_dim / 4};
@@ -72,7 +74,10 @@ class AgainstGgml : public EveryIsa {
                   context(), a, b, factors, args.n_dims, args.mode, args.n_ctx_orig,
                   f(args.freq_base), f(args.freq_scale), f(args.ext_factor), f(args.attn_factor),
                   f(args.beta_fast), f(args.beta_slow));
-    return args.n_offs > 0 ? ggml_rope_set_offset(node, args.n_offs) : node;
+#ifdef FASTROPE_GGML_HAS_OFFSET
+    if (args.n_offs > 0) return ggml_rope_set_offset(node, args.n_offs);
+#endif
+    return node;
   }
 
   ggml_tensor* computed(ggml_tensor* node) {
