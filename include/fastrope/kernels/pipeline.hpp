@@ -35,7 +35,8 @@ static FASTROPE_NOINLINE void rotate_blocks(const RotationJob& shared, const Row
   const Steps steps = rows.steps;
   const Index heads = rows.heads;
   const TokenRow* const end = rows.tokens + rows.token_count;
-  if (pairs.end - pairs.begin == N && job.heads_per_set == 0) {
+  // A short cut for heads of one block. Narrow blocks go without, to save compile time.
+  if (N >= 32 && pairs.end - pairs.begin == N && job.heads_per_set == 0) {
     for (const TokenRow* token = rows.tokens; token != end; ++token) {
       rotate_group<N, Pairs, Source, Destination>({token->source, token->destination, heads, steps},
                                                   job, pairs.begin, token->cos, token->sin);

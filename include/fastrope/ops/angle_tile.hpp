@@ -61,6 +61,8 @@ struct AngleSource {
   const TableView* table;
   /// Above 0 if one visit covers all head sets, whose angles are this many bytes apart.
   Index set_bytes;
+  /// Null if any position will do.
+  Status (*check_positions)(const AngleSource&, Grid) noexcept;
   /// Sets `tile.angles`, in the precision of `kernel`.
   void (*produce)(const AngleSource&, const AngleKernel& kernel, AngleTile& tile) noexcept;
 
@@ -93,7 +95,8 @@ static inline void angles_from_plan(const AngleSource& source, const AngleKernel
 static FASTROPE_INLINE AngleSource angle_source(const PlanView& plan,
                                                 const PositionSource& positions,
                                                 Action action) noexcept {
-  return {&plan.spec, plan.head_sets, &positions, action, &plan, nullptr, 0, angles_from_plan};
+  return {&plan.spec, plan.head_sets, &positions,      action, &plan, nullptr,
+          0,          nullptr,        angles_from_plan};
 }
 
 /// Calls `visit(tile)` for each run of tokens, head set and chunk of pairs, with the coordinates

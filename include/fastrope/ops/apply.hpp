@@ -68,7 +68,7 @@ static inline Status check_and_rotate(Part part, const AngleSource& angles, Task
   if (grid.rows() == 0) return {};
 
   FASTROPE_TRY(check_position_values(positions, grid));
-  if (angles.table != nullptr) FASTROPE_TRY(check_table_positions(*angles.table, positions, grid));
+  if (angles.check_positions != nullptr) FASTROPE_TRY(angles.check_positions(angles, grid));
   for (const Task& task : tasks) {
     if (task.is_absent()) continue;
     FASTROPE_TRY(check_slot_values(task.source, task.options->source_slots));
@@ -87,10 +87,10 @@ static inline Status rotate_by_table(Part part, TableView& table, const Position
   for (const Task& task : tasks)
     sets_at_once = sets_at_once && is_read_in_place(table, task.kernels->angles.bytes, action);
   const Index set_bytes = sets_at_once ? table.cos.bytes(table.cos.head_stride) : 0;
-  return check_and_rotate(
-      part,
-      {&table.spec, head_sets, &positions, action, nullptr, &table, set_bytes, angles_from_table},
-      tasks);
+  return check_and_rotate(part,
+                          {&table.spec, head_sets, &positions, action, nullptr, &table, set_bytes,
+                           check_table_positions, angles_from_table},
+                          tasks);
 }
 
 template <class... Operands>

@@ -50,8 +50,9 @@ static FASTROPE_INLINE Status check_table(TableView& table) noexcept {
   return {};
 }
 
-static inline Status check_table_positions(const TableView& table, const PositionSource& positions,
-                                           Grid grid) noexcept {
+static inline Status check_table_positions(const AngleSource& source, Grid grid) noexcept {
+  const TableView& table = *source.table;
+  const PositionSource& positions = *source.positions;
   const auto is_row = [&](Fixed position) FASTROPE_INLINE_LAMBDA {
     return position.whole < static_cast<std::uint64_t>(table.cos.tokens) && position.fraction == 0;
   };

@@ -5,6 +5,8 @@
 #include <initializer_list>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "fastrope/core/numbers.hpp"
@@ -56,10 +58,9 @@ struct Parameter {
   double value;
 };
 
-inline Error bad_parameter(const char* policy, const Parameter& parameter,
-                           const std::string& rule) {
-  return {Code::bad_scaling, std::string(policy) + ": " + parameter.name + " must be " + rule +
-                                 ", but is " + text(parameter.value)};
+inline Error bad_parameter(const char* policy, const Parameter& parameter, std::string_view rule) {
+  return {Code::bad_scaling, printed("%s: %s must be %.*s, but is %.9g", policy, parameter.name,
+                                     static_cast<int>(rule.size()), rule.data(), parameter.value)};
 }
 
 inline std::optional<Error> check_positive(const char* policy,
@@ -74,7 +75,7 @@ inline std::optional<Error> check_positive(const char* policy,
 
 inline std::optional<Error> check_axes(const char* policy, Index axes) {
   if (axes >= 1 && axes <= max_axes) return std::nullopt;
-  return bad_parameter(policy, {"the number of axes", axes}, "from 1 to " + text(max_axes));
+  return bad_parameter(policy, {"the number of axes", axes}, "from 1 to 8");
 }
 
 inline std::optional<Error> check_one_per_pair(const char* policy, const char* list,

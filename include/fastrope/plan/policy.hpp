@@ -48,10 +48,11 @@ inline std::optional<Error> check_frequencies(const Frequencies& frequencies, In
   const auto count = static_cast<Index>(frequencies.values.size());
   const Index per_set = frequencies.axes * pairs;
   if (count % per_set != 0 || count / per_set != frequencies.head_sets) {
-    return Error(Code::bad_scaling, "got " + text(count) +
-                                        " frequencies, but [head_sets][axes][pairs] is [" +
-                                        text(frequencies.head_sets) + "][" +
-                                        text(frequencies.axes) + "][" + text(pairs) + "]");
+    const auto number = [](Index value) -> long long { return value; };
+    return Error(Code::bad_scaling,
+                 printed("got %lld frequencies, but [head_sets][axes][pairs] is [%lld][%lld][%lld]",
+                         number(count), number(frequencies.head_sets), number(frequencies.axes),
+                         number(pairs)));
   }
   for (const double value : frequencies.values) {
     if (!is_within(value, 1e15)) {

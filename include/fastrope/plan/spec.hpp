@@ -34,11 +34,15 @@ namespace detail {
 
 inline std::string text(Index value) { return std::to_string(value); }
 
-inline std::string text(double value) {
-  char digits[32];
-  std::snprintf(digits, sizeof digits, "%.9g", value);
-  return digits;
+/// For the messages that every program compiles, where joining strings is slow to compile.
+template <class... Values>
+FASTROPE_NOINLINE std::string printed(const char* format, Values... values) {
+  char buffer[256];
+  std::snprintf(buffer, sizeof buffer, format, values...);
+  return buffer;
 }
+
+inline std::string text(double value) { return printed("%.9g", value); }
 
 struct ChannelPair {
   Index u;
@@ -73,14 +77,15 @@ FASTROPE_INLINE Status resolve_geometry(Spec& spec) noexcept {
 /// `spec` with its `rotary_dim` filled in, if it is valid.
 inline Result<Spec> resolve(Spec spec) {
   if (const Status status = resolve_geometry(spec); !status.ok()) {
-    const std::string width =
-        spec.rotary_dim == rest_of_head ? "" : ", rotary_dim " + text(spec.rotary_dim);
-    return Error(status.code(),
-                 status.message() + (" (head_dim " + text(spec.head_dim) + width +
-                                     ", rotary_offset " + text(spec.rotary_offset) + ")"));
+    const long long head_dim = spec.head_dim;
+    const long long width = spec.rotary_dim == rest_of_head ? head_dim : spec.rotary_dim;
+    const long long offset = spec.rotary_offset;
+    return Error(status.code(), printed("%s (head_dim %lld, rotary_dim %lld, rotary_offset %lld)",
+                                        status.message(), head_dim, width, offset));
   }
   if (!is_finite(spec.base) || spec.base <= 1) {
-    return Error(Code::bad_spec, "base must be finite and above 1, but is " + text(spec.base));
+    return Error(Code::bad_spec,
+                 printed("base must be finite and above 1, but is %.9g", spec.base));
   }
   return spec;
 }
