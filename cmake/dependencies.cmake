@@ -2,14 +2,19 @@
 
 include(FetchContent)
 
-# An installed package is used only if it provides `target`.
+
 macro(fastrope_require package target repository commit)
   if(NOT TARGET ${target})
     find_package(${package} CONFIG QUIET)
   endif()
   if(NOT TARGET ${target})
-    FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${commit} SYSTEM ${ARGN})
+    FetchContent_Declare(${package} GIT_REPOSITORY ${repository} GIT_TAG ${commit} ${ARGN})
     FetchContent_MakeAvailable(${package})
+    # Keeps our warnings out of its headers. CMake 3.25.1 mistakes the SYSTEM keyword for a tag.
+    if(TARGET ${target})
+      get_target_property(real_target ${target} ALIASED_TARGET)
+      set_target_properties(${real_target} PROPERTIES SYSTEM ON)
+    endif()
   endif()
 endmacro()
 

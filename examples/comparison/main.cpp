@@ -1,10 +1,11 @@
 // Sets RoPE beside six other position encodings, on shift invariance and decay.
 
 #include <cstdio>
+#include <exception>
 
 #include "scores.hpp"
 
-int main() {
+int main() try {
   std::printf(
       "| Encoding | Change when both positions move | Score at distance 0 | 1 | 10 | 100 | 1,000 "
       "|\n|-|-:|-:|-:|-:|-:|-:|\n");
@@ -14,4 +15,7 @@ int main() {
       std::printf(" %.1f |", encoding.score(1000, 1000 - distance));
     std::printf("\n");
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

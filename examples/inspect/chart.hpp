@@ -50,12 +50,12 @@ class Chart {
     text(-top - height / 2, 20, y_.label, std::string(centred) + " transform=\"rotate(-90)\"");
     for (const double tick : x_.ticks()) {
       svg_ << "<path d=\"M" << x_at(tick) << " " << top << "v" << height + 4
-           << "\" stroke=\"#ddd\"/>";
+           << R"(" stroke="#ddd"/>)";
       text(x_at(tick), top + height + 19, label(tick), centred);
     }
     for (const double tick : y_.ticks()) {
       svg_ << "<path d=\"M" << left - 4 << " " << y_at(tick) << "h" << width + 4
-           << "\" stroke=\"#ddd\"/>";
+           << R"(" stroke="#ddd"/>)";
       text(left - 8, y_at(tick) + 4, label(tick), R"( text-anchor="end")");
     }
   }
