@@ -19,7 +19,6 @@ function(fastrope_test name library label)
 endfunction()
 
 set(unit_sources
-    
     core/elements_test.cpp
     core/result_test.cpp
     simd/isa_test.cpp
@@ -71,7 +70,6 @@ if(NOT MSVC)
   fastrope_test(no_exceptions_test fastrope::fastrope native model/hf_config_test.cpp)
   target_compile_options(no_exceptions_test PRIVATE -fno-exceptions)
   set_target_properties(no_exceptions_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-
 
   # A header inherits its user's flags.
   fastrope_test(fast_math_test fastrope::fastrope native kernels/angles_test.cpp
