@@ -90,7 +90,7 @@ inline void check_pairs(const Plan& plan, const Plan& unscaled, const analysis::
   }
 }
 
-inline void check_base(const Plan& plan, const analysis::Usage& usage,
+inline void check_base(const Plan& plan, double base, const analysis::Usage& usage,
                        std::vector<analysis::Finding>& findings) {
   using namespace analysis;
   if (const auto distance = reach(plan, usage.target_length)) {
@@ -101,7 +101,7 @@ inline void check_base(const Plan& plan, const analysis::Usage& usage,
          "When training a new model, choose a larger base. Many working models fall short."});
   }
   const BaseBounds bounds = *base_bounds(usage.trained_length, larger(usage.layers, 1));
-  const double base = plan.spec().base;
+
   if (base < bounds.depth) {
     const auto whole = [](double value) { return text(static_cast<Index>(value)); };
     findings.push_back(
@@ -151,7 +151,7 @@ inline std::vector<Finding> diagnose(const LayerRope& settings, Usage usage = {}
                         "Use the training plan, or train further with this one."});
   }
   detail::check_pairs(*plan, *make_plan(trained_spec), usage, findings);
-  detail::check_base(*make_plan(trained_spec, settings, usage.target_length), usage, findings);
+  detail::check_base(*plan, trained_spec.base, usage, findings);
   return findings;
 }
 

@@ -83,10 +83,15 @@ static inline bool slices_meet(Footprint a, Footprint b, Index distance) noexcep
   return false;
 }
 
+/// Through integers, since the two need not be in one array.
+static FASTROPE_INLINE Index bytes_between(const void* from, const void* to) noexcept {
+  return static_cast<Index>(std::uint64_t{reinterpret_cast<std::uintptr_t>(to)} -
+                            reinterpret_cast<std::uintptr_t>(from));
+}
+
 static FASTROPE_INLINE bool overlap(const View& a, const View& b) noexcept {
   if (a.is_empty() || b.is_empty()) return false;
-  const auto distance = static_cast<Index>(std::uint64_t{reinterpret_cast<std::uintptr_t>(b.data)} -
-                                           reinterpret_cast<std::uintptr_t>(a.data));
+  const Index distance = bytes_between(a.data, b.data);
   const bool apart =
       distance >= 0 ? distance >= footprint(a).extent() : distance <= -footprint(b).extent();
   return !apart && slices_meet(footprint(a), footprint(b), distance);

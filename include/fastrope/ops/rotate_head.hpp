@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+
 #include <type_traits>
 
 #include "fastrope/core/status.hpp"
+#include "fastrope/ops/overlap.hpp"
 #include "fastrope/ops/table_view.hpp"
 
 namespace fastrope {
@@ -32,9 +33,7 @@ static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, cons
     return {Code::bad_positions, "the row or the head set is not in the table"};
   }
   if (source == nullptr || destination == nullptr) return {Code::bad_view, "a head is null"};
-  const auto distance =
-      static_cast<Index>(std::uint64_t{reinterpret_cast<std::uintptr_t>(destination)} -
-                         reinterpret_cast<std::uintptr_t>(source));
+  const Index distance = bytes_between(source, destination);
   const bool in_place = distance == 0 && std::is_same_v<Source, Destination>;
   if (!in_place && distance < spec.head_dim * size_of<Source> &&
       distance > -spec.head_dim * size_of<Destination>) {

@@ -65,17 +65,16 @@ class Keys {
   std::vector<int> counts(const std::string& key) {
     std::vector<int> counts;
     for (const double value : numbers(key)) {
-      if (value >= 0x1p31 || value != std::floor(value)) {
-        refuse(key, "must be a whole number under 2^31, but is " + text(value));
-        return {};
-      }
+      if (!check_whole(key, value)) return {};
       counts.push_back(static_cast<int>(value));
     }
     return counts;
   }
 
   std::optional<int> count(const std::string& key) {
-    return number(key) && !counts(key).empty() ? std::optional(counts(key)[0]) : std::nullopt;
+    const std::optional<double> value = number(key);
+    if (!value || !check_whole(key, *value)) return std::nullopt;
+    return static_cast<int>(*value);
   }
 
   int required_count(const std::string& key) {
@@ -93,6 +92,12 @@ class Keys {
   }
 
  private:
+  bool check_whole(const std::string& key, double value) {
+    if (value < 0x1p31 && value == std::floor(value)) return true;
+    refuse(key, "must be a whole number under 2^31, but is " + text(value));
+    return false;
+  }
+
   const GgufLookup& file_;
   std::string prefix_;
   FirstError error_;
