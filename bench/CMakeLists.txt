@@ -1,5 +1,8 @@
-add_executable(fastrope-bench main.cpp check.cpp workload.cpp summary.cpp fastrope.cpp baselines.cpp)
-target_link_libraries(fastrope-bench PRIVATE fastrope::fastrope benchmark::benchmark)
+find_package(OpenMP)
+add_executable(fastrope-bench fastrope.cpp baselines.cpp check.cpp data.cpp main.cpp measure.cpp
+                              report.cpp suites.cpp workload.cpp)
+target_link_libraries(fastrope-bench PRIVATE fastrope::fastrope Eigen3::Eigen CLI11::CLI11
+                                             $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 
 # The baselines get the compiler's best. fastrope itself is timed with no such flag.
 include(CheckCXXCompilerFlag)
@@ -19,6 +22,17 @@ if(onnxruntime_FOUND)
   # conda-forge's build keeps its headers deeper than its package file says.
   get_target_property(folder onnxruntime::onnxruntime INTERFACE_INCLUDE_DIRECTORIES)
   target_include_directories(fastrope-bench SYSTEM PRIVATE ${folder}/core/session)
+endif()
+
+set(FASTROPE_PEER_PYTHON "" CACHE FILEPATH "A Python with pybind11, and any of OpenVINO, vLLM and PyTorch")
+if(FASTROPE_PEER_PYTHON)
+  set(Python_EXECUTABLE ${FASTROPE_PEER_PYTHON})
+  find_package(Python REQUIRED COMPONENTS Interpreter Development)
+  find_package(pybind11 CONFIG REQUIRED HINTS ${Python_SITELIB}/pybind11)
+  target_sources(fastrope-bench PRIVATE python.cpp)
+  target_link_libraries(fastrope-bench PRIVATE pybind11::embed)
+  set_source_files_properties(python.cpp PROPERTIES COMPILE_DEFINITIONS
+    "FASTROPE_PYTHON=\"${Python_EXECUTABLE}\";FASTROPE_BENCH_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 endif()
 
 add_executable(fastrope-drift drift.cpp)

@@ -2,24 +2,31 @@
 
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "workload.hpp"
+#include "data.hpp"
 
 namespace bench {
 
-/// Applies the workload, `repeats` times over, to the data it was prepared with.
 using Run = std::function<void()>;
 
-enum class Role { ours, floor, baseline, peer };
+/// A contender, ready to do a workload on the data that it was prepared with.
+struct Job {
+  Run run = {};  ///< Empty if it cannot.
+  int repeats = 1;
+  bool out_of_place =
+      false;      ///< Whether it writes `Data::output` even when asked to work in place.
+  Run idle = {};  ///< The same call on a single head. Its time is subtracted.
+};
+
+enum class Role { ours, floor, loop, peer };
 
 struct Contender {
   std::string name;
   Role role;
-  /// Runtimes chain this many nodes in a timed run, to leave their cost per call out.
-  int repeats;
-  std::function<bool(const Workload&)> supports;
-  std::function<Run(const Workload&, Data& data, int repeats)> prepare;
+  /// A runtime chains `repeats` nodes in one run, to leave its cost per call out.
+  std::function<Job(const Workload&, Data& data, int repeats)> prepare;
 };
 
 /// Each contender's file adds to this list at start-up, so a peer is present if it was linked.
@@ -33,15 +40,14 @@ inline bool enter(Contender contender) {
   return true;
 }
 
-/// Whether the job is a forward rotation that a table of cos and sin can do, into the same type.
-inline bool is_plain(const Workload& workload) {
-  return workload.rotates() && !workload.turns_back() && workload.output == workload.type &&
-         workload.call != Call::fused && workload.call != Call::mrope &&
-         workload.call != Call::mixed;
-}
-
-inline bool is_f32_or_f16(const Workload& workload) {
-  return workload.type == Type::f32 || workload.type == Type::f16;
+/// Runs `work(thread)` on each of the workload's threads.
+template <class Work>
+Run on_threads(const Workload& workload, const Work& work) {
+  if (workload.threads == 1) return [work] { work(0); };
+  return [work, threads = workload.threads] {
+#pragma omp parallel for num_threads(threads)
+    for (int thread = 0; thread < threads; ++thread) work(thread);
+  };
 }
 
 }  // namespace bench

@@ -2,21 +2,25 @@
 #include <stdexcept>
 #include <vector>
 
+#include <fastrope/eigen.hpp>
+
 #include "contender.hpp"
 
 namespace bench {
 namespace {
 
+void require(const fr::Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.message());
+}
+
 template <class Function>
 Run checked(Function call) {
-  return [call] {
-    if (const fr::Status status = call(); !status.ok()) throw std::runtime_error(status.message());
-  };
+  return [call] { require(call()); };
 }
 
 /// Plans that all turn by the base frequencies, so that every call has one expected result.
 fr::Result<fr::Plan> plan_of(const Workload& workload) {
-  const fr::Spec spec{workload.head_dim, Workload::base, workload.pairing, workload.head_dim};
+  const fr::Spec spec = workload.spec();
   if (workload.call == Call::mrope) {
     const Index share = workload.pairs() / 3;
     return fr::make_plan(
@@ -49,27 +53,21 @@ class Calls {
       : workload_(workload),
         data_(data),
         plan_(*plan_of(workload)->with_isa(isa)),
-        all_(fr::token_major(data.rows.data<T>(), workload.tokens, workload.heads(),
-                             workload.head_dim)),
-        q_(all_),
-        k_(all_) {
-    q_.heads = workload.q_heads;
-    k_.heads = workload.k_heads;
-    k_.data += q_.heads * q_.head_stride;
-  }
+        all_(view(data.rows.data<T>(), workload.both())),
+        q_(view(data.rows.data<T>(), workload.q())),
+        k_(view(data.rows.data<T>(), workload.k())) {}
 
   Run prepare() const {
-    const auto positions =
-        workload_.call == Call::mrope
-            ? fr::Positions::axis_major(data_.positions.data(), 3, workload_.tokens)
-            : consecutive();
+    const fr::Positions positions = this->positions();
     const auto with = [&](auto call) {
       return checked(
           [call, plan = plan_, positions, q = q_, k = k_] { return call(plan, positions, q, k); });
     };
     switch (workload_.call) {
       case Call::into:
-        if (workload_.output == Type::f16) return into<fr::f16>();
+        if constexpr (std::is_same_v<T, float>) {
+          if (workload_.output == Type::f16) return into<fr::f16>();
+        }
         return into<T>();
       case Call::fused:
         return fused();
@@ -90,33 +88,50 @@ class Calls {
         return with_table();
       case Call::ggml:
         return drop_in_for_ggml();
+      case Call::eigen:
+        return eigen();
       case Call::fill:
-        return checked(
-            [plan = plan_, table = fr::prepared_table(plan_, all_.data, workload_.tokens)] {
-              return fr::fill(table, plan, consecutive());
-            });
+        return checked([plan = plan_, positions,
+                        table = fr::prepared_table(plan_, all_.data, workload_.tokens)] {
+          return fr::fill(table, plan, positions);
+        });
       case Call::plan:
         return [spec = plan_.spec()] {
           static_cast<void>(fr::make_plan(spec, fr::DynamicNtk{2, 4096}, 5000)->pairs());
         };
       default:
-        return with([](const auto&... arguments) { return fr::rotate(arguments...); });
+        return on_threads(workload_, [plan = plan_, positions, q = q_, k = k_,
+                                      threads = workload_.threads](Index thread) {
+          require(fr::rotate({thread, threads}, plan, positions, q, k));
+        });
     }
   }
 
  private:
   using Real = fr::detail::Arithmetic<T>;
 
-  static fr::Positions consecutive() {
-    return fr::Positions::starting_at(Workload::first_position);
+  template <class Element>
+  fr::Heads<Element> view(Element* data, const Placement& at) const {
+    const Index sequences = workload_.scattered ? workload_.tokens : 1;
+    return {data + at.start, sequences,          workload_.tokens / sequences,
+            at.heads,        workload_.head_dim, at.token_stride,
+            at.token_stride, at.head_stride};
+  }
+
+  fr::Positions positions() const {
+    if (workload_.call == Call::mrope)
+      return fr::Positions::axis_major(data_.positions.data(), 3, workload_.tokens);
+    if (workload_.call == Call::shift) return fr::Positions::all(workload_.first_position);
+    if (workload_.scattered)
+      return fr::Positions::starting_at(data_.positions.data(), workload_.tokens);
+    return fr::Positions::starting_at(workload_.first_position);
   }
 
   template <class Output>
   Run into() const {
-    const auto output =
-        fr::token_major(data_.output.data<Output>(), all_.tokens, all_.heads, all_.head_dim);
-    return checked([plan = plan_, all = all_, output] {
-      return fr::rotate(plan, consecutive(), fr::operand(all).into(output));
+    const auto output = view(data_.output.data<Output>(), workload_.both());
+    return checked([plan = plan_, positions = positions(), all = all_, output] {
+      return fr::rotate(plan, positions, fr::operand(all).into(output));
     });
   }
 
@@ -124,10 +139,10 @@ class Calls {
   Run fused_into() const {
     const auto cache = fr::token_major(data_.output.data<Cache>(), k_.tokens, k_.heads,
                                        k_.head_dim / fr::detail::Element<Cache>::channels);
-    return checked([plan = plan_, q = q_, k = k_, cache, weights = data_.weights.data<float>(),
-                    slots = data_.slots.data()] {
+    return checked([plan = plan_, positions = positions(), q = q_, k = k_, cache,
+                    weights = data_.weights.data<float>(), slots = data_.slots.data()] {
       return fr::rotate(
-          plan, consecutive(), fr::operand(q).rms_norm(weights, Workload::epsilon),
+          plan, positions, fr::operand(q).rms_norm(weights, Workload::epsilon),
           fr::operand(k).rms_norm(weights, Workload::epsilon).into(cache, slots, k.tokens));
     });
   }
@@ -145,8 +160,7 @@ class Calls {
   template <class Angle>
   fr::OwnedTable<Angle> whole_table() const {
     fr::OwnedTable<Angle> table(plan_);
-    if (!table.grow(Workload::first_position + workload_.tokens).ok())
-      throw std::runtime_error("the table is too large");
+    require(table.grow(workload_.table_rows()));
     return table;
   }
 
@@ -154,7 +168,7 @@ class Calls {
     const auto buffer = std::make_shared<Array>(std::is_same_v<Real, float> ? Type::f32 : Type::f64,
                                                 fr::prepared_size(plan_, q_.tokens));
     const auto table = fr::prepared_table(plan_, buffer->template data<Real>(), q_.tokens);
-    checked([&] { return fr::fill(table, plan_, consecutive()); })();
+    require(fr::fill(table, plan_, positions()));
     return checked([buffer, table, q = q_, k = k_] {
       return fr::rotate(table, fr::Positions::in_order(), q, k);
     });
@@ -162,11 +176,11 @@ class Calls {
 
   Run one_head() const {
     const auto owner = whole_table<Real>();
-    return checked([owner, table = owner.view(), all = all_] {
+    return checked([owner, table = owner.view(), all = all_, first = workload_.first_position] {
       T* head = all.data;
       for (Index token = 0; token < all.tokens; ++token) {
         for (Index i = 0; i < all.heads; ++i, head += all.head_dim)
-          FASTROPE_TRY(fr::rotate_head(table, Workload::first_position + token, head, head));
+          FASTROPE_TRY(fr::rotate_head(table, first + token, head, head));
       }
       return fr::Status{};
     });
@@ -174,10 +188,10 @@ class Calls {
 
   Run with_table() const {
     const auto owner = whole_table<T>();
-    const bool half = workload_.pairing == fr::Pairing::half;
+    const bool half = workload_.is_half();
     if (workload_.call == Call::table) {
-      return checked([owner, table = owner.view(), q = q_, k = k_] {
-        return fr::rotate(table, consecutive(), q, k);
+      return checked([owner, table = owner.view(), positions = positions(), q = q_, k = k_] {
+        return fr::rotate(table, positions, q, k);
       });
     }
     if (workload_.call == Call::vllm) {
@@ -191,17 +205,26 @@ class Calls {
                                           fr::tensor(table.cos, {table.rows, q.head_dim}), half);
       });
     }
-    return checked([tables = std::make_shared<Tables>(make_tables(workload_, workload_.type)), half,
+    return checked([tables = &data_.tables(workload_.type), first = workload_.first_position, half,
                     all = all_] {
       const auto view = [&](Array& table) {
-        return fr::tensor(table.data<T>(),
-                          {Workload::first_position + all.tokens, all.head_dim / 2});
+        return fr::tensor(table.data<T>(), {first + all.tokens, all.head_dim / 2});
       };
       return fr::onnx::microsoft_rotary_embedding(
           {half ? 0 : 1, 0, all.heads}, fr::tensor(all.data, {1, all.tokens, all.token_stride}),
-          fr::tensor(&Workload::first_position, {1}), view(tables->cos), view(tables->sin),
-          all.data);
+          fr::tensor(&first, {1}), view(tables->cos), view(tables->sin), all.data);
     });
+  }
+
+  Run eigen() const {
+    return checked(
+        [plan = plan_, positions = positions(), all = all_, q_width = q_.heads * q_.head_dim] {
+          Eigen::Map<Eigen::MatrixXf> columns(reinterpret_cast<float*>(all.data), all.token_stride,
+                                              all.tokens);
+          return fr::rotate(
+              plan, positions, fr::token_columns(columns.topRows(q_width), all.head_dim),
+              fr::token_columns(columns.bottomRows(columns.rows() - q_width), all.head_dim));
+        });
   }
 
   Run drop_in_for_ggml() const {
@@ -229,15 +252,14 @@ class Calls {
 const bool entered = [] {
   for (const fr::Isa isa : {fr::Isa::avx512, fr::Isa::avx2, fr::Isa::neon, fr::Isa::portable}) {
     if (!fr::is_supported(isa)) continue;
-    const auto can_force = [isa](const Workload& workload) {
-      return isa == fr::best_isa() || (workload.call != Call::onnx && workload.call != Call::vllm &&
-                                       workload.call != Call::plan);
-    };
-    enter({fr::isa_name(isa), Role::ours, 1, can_force,
-           [isa](const Workload& workload, Data& data, int /*repeats*/) {
-             return with_type(workload.type, [&](auto element) {
+    enter({fr::isa_name(isa), Role::ours,
+           [isa](const Workload& workload, Data& data, int /*repeats*/) -> Job {
+             const bool takes_a_plan = workload.call != Call::onnx && workload.call != Call::vllm &&
+                                       workload.call != Call::plan;
+             if (isa != fr::best_isa() && !takes_a_plan) return {};
+             return {with_type(workload.type, [&](auto element) {
                return Calls<decltype(element)>(isa, workload, data).prepare();
-             });
+             })};
            }});
   }
   return true;

@@ -17,14 +17,14 @@ ggml_type type_of(Type type) {
   return type == Type::f16 ? GGML_TYPE_F16 : GGML_TYPE_F32;
 }
 
-/// A graph over the caller's arrays, planned once, on one thread that is never restarted.
+/// A graph over the caller's arrays, planned once, on threads that are never restarted.
 class Graph {
  public:
   Graph(const Workload& workload, Data& data, int repeats) : workload_(workload), data_(data) {
     for (int i = 0; i < repeats; ++i) ggml_build_forward_expand(graph_, application());
-    ggml_threadpool_params one_thread = ggml_threadpool_params_default(1);
-    threads_.reset(ggml_threadpool_new(&one_thread));
-    plan_ = ggml_graph_plan(graph_, 1, threads_.get());
+    ggml_threadpool_params pool = ggml_threadpool_params_default(workload.threads);
+    threads_.reset(ggml_threadpool_new(&pool));
+    plan_ = ggml_graph_plan(graph_, workload.threads, threads_.get());
     work_.resize(plan_.work_size);
     plan_.work_data = work_.data();
   }
@@ -40,9 +40,19 @@ class Graph {
     return tensor;
   }
 
+  /// On the rotating channels alone, which spares ggml a copy of the others.
+  ggml_tensor* over(Array& array, ggml_tensor* tensor) const {
+    const auto bytes = [&](Index elements) {
+      return static_cast<std::size_t>(elements) * tensor->nb[0];
+    };
+    tensor->nb[1] = bytes(workload_.both().head_stride);
+    tensor->nb[2] = bytes(workload_.both().token_stride);
+    return at(array.data<std::byte>() + bytes(workload_.rotary_offset), tensor);
+  }
+
   /// Its result is left for the caller to place.
   ggml_tensor* rope(ggml_tensor* x) {
-    const int width = static_cast<int>(workload_.head_dim);
+    const int width = static_cast<int>(workload_.rotary_dim);
     const bool has_axes = workload_.call == Call::mrope;
     ggml_tensor* positions =
         at(data_.positions.data(),
@@ -58,18 +68,18 @@ class Graph {
   }
 
   ggml_tensor* application() {
-    const auto heads = [&](Type type, Index count, Array& array) {
-      return at(array.data(), ggml_new_tensor_3d(context(), type_of(type), workload_.head_dim,
-                                                 count, workload_.tokens));
+    const auto heads = [&](Type type) {
+      return ggml_new_tensor_3d(context(), type_of(type), workload_.rotary_dim, workload_.heads(),
+                                workload_.tokens);
     };
     void* const rows = data_.rows.data();
-    ggml_tensor* x = heads(workload_.type, workload_.heads(), data_.rows);
+    ggml_tensor* x = over(data_.rows, heads(workload_.type));
     if (workload_.call == Call::into && workload_.output == workload_.type)
-      return at(data_.output.data(), rope(x));
+      return over(data_.output, rope(x));
     if (workload_.call == Call::into)
-      return ggml_cpy(context(), at(rows, rope(x)),
-                      heads(workload_.output, workload_.heads(), data_.output));
-    if (workload_.call != Call::fused) return at(rows, rope(x));
+      return ggml_cpy(context(), over(data_.rows, rope(x)),
+                      over(data_.output, heads(workload_.output)));
+    if (workload_.call != Call::fused) return over(data_.rows, rope(x));
 
     // All in place, and Q and K in one node each, which llama.cpp's own graphs do not achieve.
     ggml_tensor* weights =
@@ -103,14 +113,17 @@ class Graph {
 bool supports(const Workload& workload) {
   if (workload.call == Call::fused)
     return workload.type == Type::f32 && workload.output != Type::fp8;
-  return is_f32_or_f16(workload) && workload.rotates() && workload.call != Call::mixed;
+  return (workload.type == Type::f32 || workload.type == Type::f16) && workload.rotates() &&
+         workload.call != Call::mixed && workload.layout != Layout::separate;
 }
 
-Run prepare(const Workload& workload, Data& data, int repeats) {
-  return [graph = std::make_shared<Graph>(workload, data, repeats)] { graph->compute(); };
+Job prepare(const Workload& workload, Data& data, int repeats) {
+  if (!supports(workload)) return {};
+  return {[graph = std::make_shared<Graph>(workload, data, repeats)] { graph->compute(); },
+          repeats};
 }
 
-const bool entered = enter({"ggml", Role::peer, 16, supports, prepare});
+const bool entered = enter({"ggml", Role::peer, prepare});
 
 }  // namespace
 }  // namespace bench

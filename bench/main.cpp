@@ -1,62 +1,36 @@
-// Times fastrope beside the memory floor, a plain table loop and every peer that is installed.
-// Takes Google Benchmark's flags; names are call/type/pairing/tokens x heads x head_dim/contender.
+// Times fastrope beside the memory floor, a plain table loop and every peer that is installed, and
+// prints Markdown tables.
 
-#include <benchmark/benchmark.h>
+#include <CLI/CLI.hpp>
 
+#include <algorithm>
 #include <cstdio>
 #include <exception>
-#include <set>
+#include <random>
+#include <regex>
 
-#include "check.hpp"
-#include "contender.hpp"
-#include "summary.hpp"
+#include "report.hpp"
+#include "suites.hpp"
 
 namespace bench {
 namespace {
 
-std::vector<Workload> workloads() {
-  constexpr fr::Pairing half = fr::Pairing::half;
-  std::vector<Workload> all;
-  for (const Type type : {Type::f32, Type::f16, Type::bf16, Type::f64}) {
-    for (const fr::Pairing pairing : {half, fr::Pairing::interleaved}) {
-      for (const Index tokens : {1, 16, 512, 4096})
-        all.push_back({Call::rotate, type, pairing, tokens});
-    }
-  }
-  const auto add = [&](Workload workload) {
-    for (const Index tokens : {1, 512}) {
-      workload.tokens = tokens;
-      all.push_back(workload);
-    }
-  };
-  for (const Type cache : {Type::f16, Type::bf16, Type::q8_0, Type::fp8})
-    add({Call::fused, Type::f32, half, 0, cache});
-  add({Call::fused, Type::f32, fr::Pairing::interleaved, 0, Type::f16});
-  add({Call::fused, Type::bf16});
-  add({Call::into, Type::f32, half, 0, Type::f16});
-  for (const Call call : {Call::into, Call::shift, Call::replan, Call::unrotate, Call::backward,
-                          Call::prepared, Call::table, Call::one_head, Call::mrope, Call::mixed,
-                          Call::ggml, Call::onnx, Call::vllm, Call::fill})
-    add({call});
-  add({Call::table, Type::f16});
-  for (const Call call : {Call::shift, Call::prepared, Call::mrope})
-    add({call, Type::f16, half, 0, Type::f16, 0, 1});
-  all.push_back({Call::plan});
-  return all;
+void keep_contenders(const std::regex& wanted) {
+  std::vector<Contender>& all = contenders();
+  const auto unwanted = [&](const Contender& one) { return !std::regex_search(one.name, wanted); };
+  all.erase(std::remove_if(all.begin(), all.end(), unwanted), all.end());
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Contender& a, const Contender& b) { return a.role < b.role; });
 }
 
-void time_contender(benchmark::State& state, const Workload& workload, const Contender& contender) {
-  static std::set<std::string> checked;
-  if (contender.role != Role::floor && workload.rotates() &&
-      checked.insert(benchmark_name(workload, contender)).second) {
-    check_output(workload, contender);
-  }
-  Data data(workload);
-  const Run run = contender.prepare(workload, data, contender.repeats);
-  for (int i = 0; i < 3; ++i) run();  // ONNX Runtime settles its memory on the second run.
-  for ([[maybe_unused]] const auto iteration : state) {
-    run();
-    benchmark::ClobberMemory();
+template <class Heading, class Row>
+void print_suite(const Suite& suite, const std::regex& wanted, const Heading& heading,
+                 const Row& row) {
+  bool started = false;
+  for (const Workload& workload : suite.workloads) {
+    if (!std::regex_search(suite.title + ": " + workload.name(), wanted)) continue;
+    if (!std::exchange(started, true)) heading(suite.title);
+    row(workload);
   }
 }
 
@@ -64,17 +38,24 @@ void time_contender(benchmark::State& state, const Workload& workload, const Con
 }  // namespace bench
 
 int main(int argc, char** argv) try {
-  benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
-  for (const bench::Workload& workload : bench::workloads()) {
-    for (const bench::Contender& contender : bench::contenders()) {
-      if (!contender.supports(workload)) continue;
-      benchmark::RegisterBenchmark(bench::benchmark_name(workload, contender).c_str(),
-                                   bench::time_contender, workload, contender);
-    }
+  using namespace bench;
+  CLI::App app("Times fastrope beside its peers.");
+  std::string rows;
+  std::string columns = "^(?!portable)";
+  unsigned seed = std::random_device()();
+  app.add_option("--rows", rows, "A regular expression for \"table: row\"");
+  app.add_option("--columns", columns, "A regular expression for contenders")
+      ->capture_default_str();
+  app.add_option("--seed", seed, "Of the random shapes; a fresh one by default");
+  CLI11_PARSE(app, argc, argv);
+
+  keep_contenders(std::regex(columns));
+  for (const Suite& suite : timed_suites(seed)) {
+    print_suite(suite, std::regex(rows), print_times_heading,
+                [](const Workload& workload) { print_times(workload, measure_times(workload)); });
   }
-  bench::Summary summary(bench::workloads());
-  benchmark::RunSpecifiedBenchmarks(&summary);
+  print_suite(accuracy_suite(), std::regex(rows), print_errors_heading,
+              [](const Workload& workload) { print_errors(workload, measure_errors(workload)); });
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

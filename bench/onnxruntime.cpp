@@ -37,24 +37,30 @@ Ort::Node rotary_node(const Workload& workload, const std::string& input,
   std::vector<Ort::OpAttr> attributes;
   attributes.emplace_back("interleaved", &interleaved, 1, ORT_OP_ATTR_INT);
   attributes.emplace_back("num_heads", &heads, 1, ORT_OP_ATTR_INT);
-  return {"RotaryEmbedding", "com.microsoft", output, {input, "start", "cos", "sin"},
+  attributes.emplace_back("rotary_embedding_dim", &workload.rotary_dim, 1, ORT_OP_ATTR_INT);
+  return {"RotaryEmbedding", "com.microsoft", output, {input, "positions", "cos", "sin"},
           {output},          attributes};
 }
 
-/// A chain of com.microsoft.RotaryEmbedding nodes with ready tables, on one thread.
+/// A chain of com.microsoft.RotaryEmbedding nodes with ready tables.
 class Chain {
  public:
-  Chain(const Workload& workload, Data& data, int repeats)
-      : tables_(make_tables(workload, workload.type)) {
+  Chain(const Workload& workload, Data& data, int repeats) {
+    Tables& tables = data.tables(workload.type);
     const auto type = workload.type == Type::f16 ? ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16
                                                  : ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT;
-    const Shape rows{1, workload.tokens, workload.heads() * workload.head_dim};
-    const Shape table{tables_.cos.size() / workload.pairs(), workload.pairs()};
-    const std::vector<Tensor> inputs{
-        {"x0", type, rows, data.rows.data(), data.rows.bytes()},
-        {"start", ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64, {1}, &start_, sizeof start_},
-        {"cos", type, table, tables_.cos.data(), tables_.cos.bytes()},
-        {"sin", type, table, tables_.sin.data(), tables_.sin.bytes()}};
+    const Shape rows = workload.layout == Layout::head_major
+                           ? Shape{1, workload.heads(), workload.tokens, workload.head_dim}
+                           : Shape{1, workload.tokens, workload.heads() * workload.head_dim};
+    const Shape table{tables.cos.size() / workload.pairs(), workload.pairs()};
+    const std::vector<Tensor> inputs{{"x0", type, rows, data.rows.data(), data.rows.bytes()},
+                                     {"positions",
+                                      ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64,
+                                      {1, workload.tokens},
+                                      data.wide_positions.data(),
+                                      data.wide_positions.size() * sizeof(std::int64_t)},
+                                     {"cos", type, table, tables.cos.data(), tables.cos.bytes()},
+                                     {"sin", type, table, tables.sin.data(), tables.sin.bytes()}};
     Array& result = workload.call == Call::into ? data.output : data.rows;
     const Tensor output{"x" + std::to_string(repeats), type, rows, result.data(), result.bytes()};
 
@@ -74,7 +80,7 @@ class Chain {
     model.AddGraph(graph);
 
     Ort::SessionOptions options;
-    options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1).EnableCpuMemArena();
+    options.SetIntraOpNumThreads(workload.threads).SetInterOpNumThreads(1).EnableCpuMemArena();
     session_ = Ort::Session(environment_, model, options);
     binding_ = Ort::IoBinding(session_);
     for (const Tensor& input : inputs) binding_.BindInput(input.name.c_str(), input.value());
@@ -84,21 +90,21 @@ class Chain {
   void run() { session_.Run(run_options_, binding_); }
 
  private:
-  Tables tables_;
-  std::int64_t start_ = Workload::first_position;
   Ort::Env environment_{ORT_LOGGING_LEVEL_ERROR};
   Ort::Session session_{nullptr};
   Ort::IoBinding binding_{nullptr};
   Ort::RunOptions run_options_;
 };
 
-Run prepare(const Workload& workload, Data& data, int repeats) {
-  return [chain = std::make_shared<Chain>(workload, data, repeats)] { chain->run(); };
+Job prepare(const Workload& workload, Data& data, int repeats) {
+  const bool is_dense = workload.layout == Layout::rows || workload.layout == Layout::head_major;
+  if (!workload.is_plain() || !is_dense || workload.rotary_offset != 0 ||
+      (workload.type != Type::f32 && workload.type != Type::f16))
+    return {};
+  return {[chain = std::make_shared<Chain>(workload, data, repeats)] { chain->run(); }, repeats};
 }
 
-bool supports(const Workload& workload) { return is_plain(workload) && is_f32_or_f16(workload); }
-
-const bool entered = enter({"onnxruntime", Role::peer, 16, supports, prepare});
+const bool entered = enter({"ORT", Role::peer, prepare});
 
 }  // namespace
 }  // namespace bench

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
-#include <vector>
 
-#include <fastrope/fastrope.hpp>
+#include <fastrope/core/heads.hpp>
+#include <fastrope/plan/spec.hpp>
 
 namespace bench {
 
@@ -14,21 +13,14 @@ using fr::Index;
 
 enum class Type { f32, f16, bf16, f64, fp8, q8_0 };
 
-/// Calls `visit` with a value of the C++ type that `type` names, which is not a quantised one.
-template <class Visit>
-auto with_type(Type type, const Visit& visit) {
-  if (type == Type::f16) return visit(fr::f16{});
-  if (type == Type::bf16) return visit(fr::bf16{});
-  if (type == Type::f64) return visit(double{});
-  return visit(float{});
-}
+const char* name_of(Type type);
 
 /// Which of fastrope's calls is timed. Peers do the same job in their own way.
 enum class Call {
   rotate,
-  into,   ///< Out of place, to `Workload::output`.
-  fused,  ///< RMSNorm and rotation of Q in place and of K into a paged cache of that type.
-  shift,
+  into,    ///< Out of place, to `Workload::output`.
+  fused,   ///< RMSNorm and rotation of Q in place and of K into a paged cache of that type.
+  shift,   ///< By one distance.
   replan,  ///< From one plan to another.
   unrotate,
   backward,
@@ -40,12 +32,26 @@ enum class Call {
   ggml,
   onnx,
   vllm,
+  eigen,
   fill,  ///< A table with a row for each token.
   plan,  ///< `make_plan` with dynamic NTK.
 };
 
-/// Q and K as the rows `[tokens, q_heads + k_heads, head_dim]`, at consecutive positions. Peers
-/// that take one tensor get all the heads at once, which is their best case.
+enum class Layout {
+  rows,        ///< `[tokens, q_heads + k_heads, head_dim]`
+  qkv,         ///< The same, with V's heads after K's.
+  separate,    ///< Q and K, each dense and token-major.
+  head_major,  ///< `[q_heads + k_heads, tokens, head_dim]`
+};
+
+/// Where a view starts in its array, and its strides, in elements.
+struct Placement {
+  Index start;
+  Index heads;
+  Index token_stride;
+  Index head_stride;
+};
+
 struct Workload {
   Call call = Call::rotate;
   Type type = Type::f32;
@@ -55,60 +61,42 @@ struct Workload {
   Index q_heads = 32;
   Index k_heads = 8;
   Index head_dim = 128;
+  Index rotary_dim = head_dim;
+  Index rotary_offset = 0;
+  Layout layout = Layout::rows;
+  bool scattered = false;  ///< Each token is a sequence of its own, at its own position.
+  bool unaligned = false;  ///< Arrays start one element past a cache line.
+  bool cold = false;       ///< Other data has pushed everything out of the caches.
+  int threads = 1;
+  Index first_position = 100;
 
   static constexpr double base = 500000;
-  static constexpr Index first_position = 100;
   static constexpr float epsilon = 1e-6F;
+  static constexpr Index scattered_range = 8192;
 
+  fr::Spec spec() const { return {head_dim, base, pairing, rotary_dim, rotary_offset}; }
   Index heads() const { return q_heads + k_heads; }
-  Index pairs() const { return head_dim / 2; }
-  Index elements() const { return tokens * heads() * head_dim; }
+  Index pairs() const { return rotary_dim / 2; }
+  Index row_heads() const { return heads() + (layout == Layout::qkv ? k_heads : 0); }
+  Index elements() const { return tokens * row_heads() * head_dim; }
+  Index table_rows() const { return first_position + (scattered ? scattered_range : tokens); }
+  Index position(Index token) const;
+
+  Placement q() const;
+  Placement k() const;
+  /// Q and K as one view, which is how peers get them: their best case. Not for `separate`.
+  Placement both() const;
+  /// Of a head's first channel. Heads count across Q and K.
+  Index offset(Index token, Index head) const;
+
+  bool is_half() const { return pairing == fr::Pairing::half; }
   bool rotates() const { return call != Call::fill && call != Call::plan; }
   bool turns_back() const { return call == Call::unrotate || call == Call::backward; }
+  /// Whether the job is a forward rotation that a table of cos and sin can do, into the same type.
+  bool is_plain() const;
+
+  /// The call, types, pairing, `tokens x heads x head_dim`, and whatever else is not the default.
   std::string name() const;
 };
-
-/// Values of one type, aligned to a cache line.
-class Array {
- public:
-  Array(Type type, Index size);
-
-  Index size() const { return size_; }
-  std::size_t bytes() const;
-  template <class T = void>
-  T* data() {
-    return static_cast<T*>(static_cast<void*>(lines_.data()));
-  }
-
-  double get(Index i);
-  void set(Index i, double value);
-
- private:
-  struct alignas(64) Line {
-    std::byte bytes[64];
-  };
-
-  Type type_;
-  Index size_;
-  std::vector<Line> lines_;
-};
-
-/// What a workload works on. The same values, within [-1, 1], every time.
-struct Data {
-  explicit Data(const Workload& workload);
-
-  Array rows;
-  Array output;                         ///< All the heads for `into`; K's for `fused`.
-  Array weights;                        ///< Of the norm.
-  std::vector<std::int32_t> positions;  ///< Four equal planes.
-  std::vector<std::int64_t> slots;      ///< 0, 1, 2, ...
-};
-
-/// cos and sin as `[first_position + tokens, pairs]`, from libm in double.
-struct Tables {
-  Array cos;
-  Array sin;
-};
-Tables make_tables(const Workload& workload, Type type);
 
 }  // namespace bench
