@@ -34,10 +34,10 @@ py::object describe(const py::module_& peers, const Workload& workload, Data& da
 
 const bool entered = [] {
   // PyTorch allocates its results, and must not pay for fresh pages each time.
- mallopt(M_MMAP_MAX, 0);
- mallopt(M_TRIM_THRESHOLD, -1);
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
 
- // Never shut down: the peers' own threads outlive `main`.
+  // Never shut down: the peers' own threads outlive `main`.
   PyConfig config;
   PyConfig_InitPythonConfig(&config);
   PyConfig_SetBytesString(&config, &config.executable, FASTROPE_PYTHON);

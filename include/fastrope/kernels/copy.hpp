@@ -3,26 +3,32 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// Between equal types the bits are kept, NaN payloads included.
-template <class Source, class Destination>
-static void copy_channels(const Rows& rows, Range channels) {
+/// Between equal types and without a gain the bits are kept, NaN payloads included.
+template <class Source, class Destination, class AnyGain>
+static void copy_channels(const Rows& rows, Range channels, const Gains* gains) {
   using Real = Arithmetic<Source, Destination>;
+  using Order = InOrder<Real>;
+  const AnyGain all = AnyGain::of(gains, rows);
   for_each_group<Source, Destination>(
-      rows, heads_per_group, [&](auto group, const TokenRow& /*token*/) FASTROPE_INLINE_LAMBDA {
-        for_each_block<2 * lanes<Real>>(
-            channels.end - channels.begin, [&](auto length, Index first) FASTROPE_INLINE_LAMBDA {
-              constexpr int n = decltype(length)::value;
-              for_each_head(group, channels.begin + first,
-                            [&](const Source* x, Destination* y) FASTROPE_INLINE_LAMBDA {
-                              prefetch_block<n>(x, group.steps.lookahead);
-                              if constexpr (std::is_same_v<Source, Destination>) {
-                                std::memcpy(y, x, n * sizeof(Source));
-                              } else {
-                                InOrder<Real>::template store<n>(
-                                    y, InOrder<Real>::template load<n>(x));
-                              }
-                            });
-            });
+      rows, all.differs_by_head() ? 1 : heads_per_group,
+      [&](auto group, Place place) FASTROPE_INLINE_LAMBDA {
+        const AnyGain gain = all.at(place);
+        for_each_block<2 * lanes<Real>>(channels.size(), [&](auto length,
+                                                             Index first) FASTROPE_INLINE_LAMBDA {
+          constexpr int n = decltype(length)::value;
+          const auto weights = gain.template weights<Order, n>(channels.begin + first);
+          for_each_head(group, channels.begin + first,
+                        [&](const Source* x, Destination* y, Index head) FASTROPE_INLINE_LAMBDA {
+                          prefetch_block<n>(x, group.lookahead);
+                          if constexpr (std::is_same_v<Source, Destination> &&
+                                        std::is_same_v<AnyGain, NoGain>) {
+                            std::memcpy(y, x, n * sizeof(Source));
+                          } else {
+                            Order::template store<n>(y, Order::template load<n>(x) * weights *
+                                                            gain.template factor<n>(head));
+                          }
+                        });
+        });
       });
 }
 

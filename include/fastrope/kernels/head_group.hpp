@@ -10,6 +10,7 @@ struct HeadGroup {
   std::byte* destination;
   Index heads;
   Steps steps;
+  Index lookahead;
 };
 
 /// Prefetches the cache lines of N channels. Doing so for destinations too gained nothing.
@@ -24,30 +25,43 @@ static FASTROPE_INLINE void prefetch_block(const T* block, Index lookahead) {
   }
 }
 
-/// Calls `visit(source, destination)` with the address of `channel` in each head.
+/// Calls `visit(source, destination, head)` with the address of `channel` in each head.
 template <class Source, class Destination, class Visit>
 static FASTROPE_INLINE void for_each_head(const HeadGroup<Source, Destination>& group,
                                           Index channel, const Visit& visit) {
   const std::byte* source = group.source + channel * size_of<Source>;
   std::byte* destination = group.destination + channel * size_of<Destination>;
-  for (Index left = group.heads;;
-       source += group.steps.source, destination += group.steps.destination) {
-    visit(reinterpret_cast<const Source*>(source), reinterpret_cast<Destination*>(destination));
-    if (--left == 0) break;
+  for (Index head = 0;; source += group.steps.source, destination += group.steps.destination) {
+    visit(reinterpret_cast<const Source*>(source), reinterpret_cast<Destination*>(destination),
+          head);
+    if (++head == group.heads) break;
   }
 }
 
-/// Calls `visit(group, token)` on groups of up to `size` heads that cover `rows`.
+/// Where a group is in its rows.
+struct Place {
+  Index token;
+  Index group;
+  Index head;
+};
+
+/// Calls `visit(group, place)` on groups of up to `size` heads that cover `shared`.
 template <class Source, class Destination, class Visit>
-static FASTROPE_INLINE void for_each_group(const Rows& rows, Index size, const Visit& visit) {
-  for (Index t = 0; t < rows.token_count; ++t) {
-    const TokenRow& token = rows.tokens[t];
-    for (Index head = 0; head < rows.heads; head += size) {
-      visit(HeadGroup<Source, Destination>{token.source + head * rows.steps.source,
-                                           token.destination + head * rows.steps.destination,
-                                           smaller(size, rows.heads - head), rows.steps},
-            token);
+static FASTROPE_INLINE void for_each_group(const Rows& shared, Index size, const Visit& visit) {
+  const Rows rows = shared;  // A copy that the visitor's stores cannot alias.
+  const std::byte* source = rows.source;
+  std::byte* destination = rows.destination;
+  for (Index token = 0;;
+       source += rows.token_steps.source, destination += rows.token_steps.destination) {
+    HeadGroup<Source, Destination> group{source, destination, 0, rows.head_steps, rows.lookahead};
+    for (Place place{token, 0, 0};; ++place.group) {
+      group.heads = smaller(size, rows.heads - place.head);
+      visit(group, place);
+      if ((place.head += size) >= rows.heads) break;
+      group.source += size * group.steps.source;
+      group.destination += size * group.steps.destination;
     }
+    if (++token == rows.tokens) break;
   }
 }
 

@@ -30,17 +30,11 @@ struct AngleJob {
   Index row_stride;  // In angles.
 };
 
-/// One token's first head, and its angles.
-struct TokenRow {
-  const std::byte* source;
-  std::byte* destination;
-  const std::byte* cos;
-  const std::byte* sin;
-};
-
 struct Range {
   Index begin;
   Index end;
+
+  FASTROPE_INLINE Index size() const noexcept { return end - begin; }
 };
 
 /// How many heads share one load of their angles. Eight strided heads fit the ways of an L1 set.
@@ -48,39 +42,67 @@ constexpr Index heads_per_group = 8;
 
 /// Distances in bytes.
 struct Steps {
-  Index source;  // From head to head.
+  Index source;
   Index destination;
-  Index lookahead;  // To the same head of a later source token, which is prefetched.
 };
 
-/// The same heads of several tokens.
+/// The same heads of evenly spaced tokens.
 struct Rows {
-  const TokenRow* tokens;
-  Index token_count;
+  const std::byte* source;
+  std::byte* destination;
+  Index tokens;
   Index heads;
-  Steps steps;
-  Index first_head;  // Its index in the operand.
+  Steps token_steps;
+  Steps head_steps;
+  Index lookahead;  // From a source head to the one that is prefetched meanwhile.
+
+  FASTROPE_INLINE Rows slice(Range own_tokens, Range own_heads) const noexcept {
+    return {source + own_tokens.begin * token_steps.source + own_heads.begin * head_steps.source,
+            destination + own_tokens.begin * token_steps.destination +
+                own_heads.begin * head_steps.destination,
+            own_tokens.size(),
+            own_heads.size(),
+            token_steps,
+            head_steps,
+            lookahead};
+  }
+};
+
+/// The angles of successive tokens, `step` bytes apart.
+struct AngleRows {
+  const std::byte* cos;
+  const std::byte* sin;
+  Index step;
+};
+
+/// A norm or a scale: channel c of a head is multiplied by `(weights[c] + weight_offset)` and by
+/// that head's factor.
+struct Gains {
+  const float* weights;  // Of the first head.
+  Index weight_step;     // From head to head.
+  double weight_offset;
+  void* factors;  // [tokens][heads], in the kernel's precision.
 };
 
 struct RotationJob {
   Index first_channel;  // Of the first pair.
   Index pairs;
   Index partner_distance;  // In half pairing.
-  // Where a token's angles are those of several head sets, this far apart; otherwise both 0.
+  AngleRows angles;
+  // Where the heads are several whole sets, whose angles are this far apart; otherwise both 0.
   Index heads_per_set;
   Index set_bytes;
+  const Gains* gains;  // For the kernels that have them.
 };
 
-/// The most heads that go through the tile on the stack at once.
+/// The most heads, of all tokens, that the stages around a rotation work on at once.
 constexpr Index max_staged_heads = 32;
 
-struct GainJob {
-  Range channels;
-  const float* weights;  // Of the first head.
-  Index weight_step;     // From head to head.
-  double weight_offset;
-  double factor;
+/// Each head's factor is `scale`, or `scale / sqrt(mean(x^2) + epsilon)`.
+struct FactorJob {
+  Index channels;
   bool normalises;
+  double scale;
   double epsilon;
 };
 
@@ -89,23 +111,33 @@ struct AngleKernel {
   Index bytes;  // Of one angle, and of one channel in the tile on the stack.
 };
 
+using RotationKernel = void (*)(const RotationJob&, const Rows&);
+using CopyKernel = void (*)(const Rows&, Range channels, const Gains*);
+using FactorKernel = void (*)(const FactorJob&, const Rows&, void* factors);
+
 /// An operand's kernels on one instruction set, in the order they run. Stages that it lacks are
-/// null, and those that it has meet in a tile on the stack.
+/// null. A rotation that is not the first or the last to write works in a buffer on the stack.
 struct Kernels {
   AngleKernel angles;
+  CopyKernel dequantise;
   double (*sum_of_squares)(const Rows&, Index channels);
-  void (*before)(const GainJob&, const Rows&);  // Norm, scale or dequantise.
-  void (*rotate_half)(const RotationJob&, const Rows&);
-  void (*rotate_interleaved)(const RotationJob&, const Rows&);
-  void (*copy)(const Rows&, Range channels);
-  void (*after)(const GainJob&, const Rows&);
-  void (*quantise)(const Rows&, Range channels);
+  FactorKernel factors_before;  // The next three then apply the gains.
+  RotationKernel rotate_half;
+  RotationKernel rotate_interleaved;
+  CopyKernel copy;
+  FactorKernel factors_after;
+  CopyKernel scale_after;
+  CopyKernel quantise;
 };
 
+/// For one head, from its first rotating channel. All the arguments travel in registers.
 struct HeadKernels {
-  void (*rotate_half)(const RotationJob&, const TokenRow&);
-  void (*rotate_interleaved)(const RotationJob&, const TokenRow&);
-  void (*copy)(const Rows&, Range channels);
+  using Rotate = void (*)(const void* source, void* destination, const void* cos, const void* sin,
+                          Index pairs);
+
+  Rotate rotate_half;
+  Rotate rotate_interleaved;
+  CopyKernel copy;
 };
 
 /// When an operand's norm or scale is applied.

@@ -1,4 +1,4 @@
-// RMSNorm and scaling: y = x * (weight + weight_offset) * factor / sqrt(mean(x^2) + epsilon).
+// RMSNorm's pass over the data, which yields one factor for each head.
 #ifdef FASTROPE_TARGET
 
 namespace fastrope::detail::FASTROPE_TARGET {
@@ -16,28 +16,29 @@ static FASTROPE_INLINE Register squares(Block x) {
 }
 
 /// Adds the squares of N channels to each head's register in `sums`.
-template <int N, class Real, class Source, class Destination, class Register>
-static FASTROPE_NOINLINE void add_squares(const HeadGroup<Source, Destination>& shared, Index first,
-                                          Register* sums) {
-  const HeadGroup<Source, Destination> group = shared;
-  for_each_head(group, first, [&](const Source* x, Destination* /*unused*/) FASTROPE_INLINE_LAMBDA {
-    prefetch_block<N>(x, group.steps.lookahead);
-    const auto own = squares<Register>(InOrder<Real>::template load<N>(x));
-    *sums = first == 0 ? own : *sums + own;
-    ++sums;
-  });
+template <int N, class Real, class Source, class Register>
+static FASTROPE_NOINLINE void add_squares(const Rows& rows, Index first, Register* sums) {
+  for_each_group<Source, std::byte>(
+      rows, rows.heads, [&](auto group, Place /*place*/) FASTROPE_INLINE_LAMBDA {
+        for_each_head(
+            group, 0,
+            [&](const Source* x, std::byte* /*unused*/, Index /*head*/) FASTROPE_INLINE_LAMBDA {
+              const auto own = squares<Register>(InOrder<Real>::template load<N>(x + first));
+              *sums = first == 0 ? own : *sums + own;
+              ++sums;
+            });
+      });
 }
 
-/// Leaves head h's sum of squares in lane h of `sums`, counted across its registers.
-template <class Real, class Source, class Destination, class Register>
-static FASTROPE_INLINE void sum_each_head(const HeadGroup<Source, Destination>& group,
-                                          Index channels, Register* sums) {
+/// Leaves the n-th head's sum of squares in lane n of `sums`, counted across its registers.
+template <class Real, class Source, class Register>
+static FASTROPE_INLINE void sum_each_head(const Rows& rows, Index channels, Register* sums) {
   for_each_block<2 * widest_block<Real>>(
       channels, [&](auto length, Index first) FASTROPE_INLINE_LAMBDA {
-        add_squares<decltype(length)::value, Real>(group, first, sums);
+        add_squares<decltype(length)::value, Real, Source>(rows, first, sums);
       });
   // Each round halves the lanes of every head, and so packs two registers into one.
-  Index count = group.heads;
+  Index count = rows.tokens * rows.heads;
   for (int width = lanes<Real>; width > 1; width /= 2, count = (count + 1) / 2) {
     for (Index i = 0; i < count; i += 2) {
       const auto halves = unzip(twin(sums[i], sums[smaller(i + 1, count - 1)]));
@@ -46,73 +47,34 @@ static FASTROPE_INLINE void sum_each_head(const HeadGroup<Source, Destination>& 
   }
 }
 
-/// The sum of squares of all the sources in `rows`.
+/// Of all the source heads of the first token.
 template <class Source>
 static double sum_of_squares(const Rows& rows, Index channels) {
   using Real = Arithmetic<Source>;
   double total = 0;
-  for_each_group<Source, Source>(
-      rows, max_staged_heads, [&](auto group, const TokenRow& /*token*/) FASTROPE_INLINE_LAMBDA {
-        decltype(splat(Real{})) sums[max_staged_heads];
-        sum_each_head<Real>(group, channels, sums);
-        for (Index head = 0; head < group.heads; ++head)
-          total += static_cast<double>(read<Real>(reinterpret_cast<const Real*>(sums) + head));
-      });
+  for (Index first = 0; first < rows.heads; first += max_staged_heads) {
+    const Rows some = rows.slice({0, 1}, {first, smaller(first + max_staged_heads, rows.heads)});
+    decltype(splat(Real{})) sums[max_staged_heads];
+    sum_each_head<Real, Source>(some, channels, sums);
+    for (Index head = 0; head < some.heads; ++head)
+      total += static_cast<double>(read<Real>(reinterpret_cast<const Real*>(sums) + head));
+  }
   return total;
 }
 
-template <class Real, class Source, class Destination>
-static FASTROPE_INLINE void norm_factors(const GainJob& job,
-                                         const HeadGroup<Source, Destination>& group,
-                                         Real* factors) {
-  const Index channels = job.channels.end;
-  const auto share = splat(1 / static_cast<Real>(channels));
+template <class Source, class Real>
+static void compute_factors(const FactorJob& job, const Rows& rows, void* factors) {
+  const auto scale = splat(static_cast<Real>(job.scale));
+  const auto share = splat(1 / static_cast<Real>(job.channels));
+  const auto epsilon = splat(static_cast<Real>(job.epsilon));
   decltype(splat(Real{})) sums[max_staged_heads];
-  sum_each_head<Real>(group, channels, sums);
-  for (Index head = 0; head < group.heads; head += lanes<Real>) {
-    const auto mean =
-        mul_add(sums[head / lanes<Real>], share, splat(static_cast<Real>(job.epsilon)));
-    store_lanes<lanes<Real>>(factors + head, over_root(splat(static_cast<Real>(job.factor)), mean));
+  const bool normalises = job.normalises;
+  if (normalises) sum_each_head<Real, Source>(rows, job.channels, sums);
+  for (Index head = 0, count = rows.tokens * rows.heads; head < count; head += lanes<Real>) {
+    store_lanes<lanes<Real>>(
+        static_cast<Real*>(factors) + head,
+        normalises ? over_root(scale, mul_add(sums[head / lanes<Real>], share, epsilon)) : scale);
   }
-}
-
-template <int N, class Real, class Source, class Destination>
-static FASTROPE_NOINLINE void scale_block(const GainJob& job,
-                                          const HeadGroup<Source, Destination>& shared, Index first,
-                                          const Real* factors) {
-  using Order = InOrder<Real>;
-  const HeadGroup<Source, Destination> group = shared;
-  const auto offset = splat_block<N>(static_cast<Real>(job.weight_offset));
-  const Index weight_step = job.weight_step;
-  const float* weights = job.weights + first;
-  auto gain = Order::template load<N>(weights) + offset;
-  for_each_head(group, first, [&](const Source* x, Destination* y) FASTROPE_INLINE_LAMBDA {
-    if (weight_step != 0) {
-      gain = Order::template load<N>(weights) + offset;
-      weights += weight_step;
-    }
-    prefetch_block<N>(x, group.steps.lookahead);
-    Order::template store<N>(y, Order::template load<N>(x) * (gain * splat_block<N>(*factors++)));
-  });
-}
-
-template <class Source, class Destination>
-static void apply_gain(const GainJob& job, const Rows& rows) {
-  using Real = Arithmetic<Source, Destination>;
-  for_each_group<Source, Destination>(
-      rows, max_staged_heads, [&](auto group, const TokenRow& /*token*/) FASTROPE_INLINE_LAMBDA {
-        Real factors[max_staged_heads];
-        if (job.normalises) {
-          norm_factors(job, group, factors);
-        } else {
-          for (Index head = 0; head < group.heads; ++head)
-            factors[head] = static_cast<Real>(job.factor);
-        }
-        for_each_block<2 * widest_block<Real>>(
-            job.channels.end, [&](auto length, Index first) FASTROPE_INLINE_LAMBDA {
-              scale_block<decltype(length)::value>(job, group, first, factors);
-            });
-      });
 }
 
 }  // namespace fastrope::detail::FASTROPE_TARGET

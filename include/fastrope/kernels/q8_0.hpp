@@ -8,21 +8,23 @@ template <class Source, class Destination, class Visit>
 static FASTROPE_INLINE void for_each_q8_block(const Rows& rows, Range channels,
                                               const Visit& visit) {
   for_each_group<Source, Destination>(
-      rows, rows.heads, [&](auto group, const TokenRow& /*token*/) FASTROPE_INLINE_LAMBDA {
-        for_each_head(group, 0, [&](const Source* x, Destination* y) FASTROPE_INLINE_LAMBDA {
-          for (Index channel = channels.begin; channel < channels.end; channel += q8_0::channels) {
-            visit(x + channel / Element<Source>::channels,
-                  y + channel / Element<Destination>::channels);
-          }
-        });
+      rows, rows.heads, [&](auto group, Place /*place*/) FASTROPE_INLINE_LAMBDA {
+        for_each_head(group, 0,
+                      [&](const Source* x, Destination* y, Index /*head*/) FASTROPE_INLINE_LAMBDA {
+                        for (Index channel = channels.begin; channel < channels.end;
+                             channel += q8_0::channels) {
+                          visit(x + channel / Element<Source>::channels,
+                                y + channel / Element<Destination>::channels);
+                        }
+                      });
       });
 }
 
 template <class Real>
-static void dequantise(const GainJob& job, const Rows& rows) {
+static void dequantise(const Rows& rows, Range channels, const Gains* /*none*/) {
   for_each_q8_block<q8_0, Real>(
-      rows, job.channels, [&](const q8_0* block, Real* y) FASTROPE_INLINE_LAMBDA {
-        prefetch_block<1>(block, rows.steps.lookahead);
+      rows, channels, [&](const q8_0* block, Real* y) FASTROPE_INLINE_LAMBDA {
+        prefetch_block<1>(block, rows.lookahead);
         const F32 scale = splat(first_lane(load_lanes<1>(&block->scale)));
         for (int i = 0; i < q8_0::channels; i += lanes<Real>) {
           const F32 values = to_f32(load_lanes<lanes<Real>>(block->values + i)) * scale;
@@ -51,7 +53,7 @@ static FASTROPE_INLINE U32 round_to_int8(F32 x) {
 }
 
 template <class Real>
-static void quantise(const Rows& rows, Range channels) {
+static void quantise(const Rows& rows, Range channels, const Gains* /*none*/) {
   for_each_q8_block<Real, q8_0>(
       rows, channels, [&](const Real* x, q8_0* block) FASTROPE_INLINE_LAMBDA {
         // Sizes compare as integers do, and a NaN wins: it spoils its block instead of vanishing.

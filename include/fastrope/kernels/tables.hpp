@@ -11,10 +11,9 @@ static FASTROPE_INLINE void for_each_angle_block(const TableJob& job, const Visi
     auto* const table_sin = reinterpret_cast<T*>(job.rows[token].sin);
     auto* const cos = reinterpret_cast<Real*>(job.tile_cos + token * job.tile_row_bytes);
     auto* const sin = reinterpret_cast<Real*>(job.tile_sin + token * job.tile_row_bytes);
-    for_each_block<lanes<Real>>(
-        job.pairs.end - job.pairs.begin, [&](auto length, Index i) FASTROPE_INLINE_LAMBDA {
-          visit(length, job.pairs.begin + i, table_cos, table_sin, cos + i, sin + i);
-        });
+    for_each_block<lanes<Real>>(job.pairs.size(), [&](auto length, Index i) FASTROPE_INLINE_LAMBDA {
+      visit(length, job.pairs.begin + i, table_cos, table_sin, cos + i, sin + i);
+    });
   }
 }
 

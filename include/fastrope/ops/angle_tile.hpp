@@ -6,21 +6,12 @@
 
 #include "fastrope/core/positions.hpp"
 #include "fastrope/kernels/jobs.hpp"
+#include "fastrope/ops/action.hpp"
 #include "fastrope/ops/grid.hpp"
 #include "fastrope/ops/read_positions.hpp"
 #include "fastrope/plan/plan.hpp"
 
-namespace fastrope {
-
-/// What the angles at position p do to a pair, where R is the rotation and a the magnitude.
-enum class Action {
-  rotate,    ///< a R(p)
-  shift,     ///< R(p)
-  unrotate,  ///< R(-p) / a
-  backward,  ///< a R(-p)
-};
-
-namespace detail {
+namespace fastrope::detail {
 
 constexpr Index max_tile_tokens = 32;
 
@@ -31,21 +22,13 @@ struct AngleTile {
   Range rows;
   Range pairs;
   Index head_set;
-  AngleRow angles[max_tile_tokens];  // From `pairs.begin` on: in the buffers below, or in a table.
-  Fixed coordinates[max_tile_tokens * max_axes];
+  AngleRows angles;  // From `pairs.begin` on: in the buffers below, or in a table.
   alignas(64) std::byte cos[tile_angle_bytes];
   alignas(64) std::byte sin[tile_angle_bytes];
 
-  FASTROPE_INLINE Index tokens() const noexcept { return rows.end - rows.begin; }
-  FASTROPE_INLINE Index groups() const noexcept { return groups_for(pairs.end - pairs.begin); }
+  FASTROPE_INLINE Index groups() const noexcept { return groups_for(pairs.size()); }
   FASTROPE_INLINE Index row_bytes(Index angle_bytes) const noexcept {
     return groups() * pairs_per_group * angle_bytes;
-  }
-
-  FASTROPE_INLINE void use_buffers(Index angle_bytes) noexcept {
-    const Index step = row_bytes(angle_bytes);
-    for (Index t = 0, count = tokens(); t < count; ++t)
-      angles[t] = {cos + t * step, sin + t * step};
   }
 };
 
@@ -56,72 +39,80 @@ struct AngleSource {
   const Spec* spec;
   Index head_sets;
   const PositionSource* positions;
+  Grid grid;
   Action action;
   const PlanView* plan;
   const TableView* table;
   /// Above 0 if one visit covers all head sets, whose angles are this many bytes apart.
   Index set_bytes;
   /// Null if any position will do.
-  Status (*check_positions)(const AngleSource&, Grid) noexcept;
+  Status (*check_positions)(const AngleSource&) noexcept;
   /// Sets `tile.angles`, in the precision of `kernel`.
   void (*produce)(const AngleSource&, const AngleKernel& kernel, AngleTile& tile) noexcept;
 
   FASTROPE_INLINE Index visits() const noexcept { return set_bytes > 0 ? 1 : head_sets; }
 };
 
-/// Writes the tile's angles, in whole groups, to rows that start at `first`.
+/// Writes the angles of `rows`, in whole groups, to rows that start at `first`.
 static FASTROPE_INLINE void compute_into(const AngleSource& source, const AngleKernel& kernel,
-                                         const AngleTile& tile, AngleRow first,
+                                         const AngleTile& tile, Range rows, AngleRow first,
                                          Index row_stride) noexcept {
+  Fixed coordinates[max_tile_tokens * max_axes];
+  read_positions(*source.positions, source.grid, rows, coordinates);
   const PlanView& plan = *source.plan;
-  const Action action = source.action;
-  double scale = action == Action::shift ? 1 : plan.magnitude;
-  if (action == Action::unrotate) scale = 1 / scale;
-  const bool reverses = action == Action::unrotate || action == Action::backward;
-  const Index groups_per_axis = groups_for(plan.spec.rotary_dim / 2);
+  const Scales scales = scales_of(source.action, plan.magnitude);
+  const Index groups_per_axis = groups_for(pairs_of(plan.spec));
   const TurnGroup* turns =
       plan.turns + tile.head_set * plan.axes * groups_per_axis + groups_for(tile.pairs.begin);
-  kernel.compute({turns, tile.groups(), plan.axes, groups_per_axis, tile.coordinates, tile.tokens(),
-                  source.positions->axes, scale, reverses ? -scale : scale, first.cos, first.sin,
+  kernel.compute({turns, tile.groups(), plan.axes, groups_per_axis, coordinates, rows.size(),
+                  source.positions->axes, scales.cos, scales.sin, first.cos, first.sin,
                   row_stride});
 }
 
 static inline void angles_from_plan(const AngleSource& source, const AngleKernel& kernel,
                                     AngleTile& tile) noexcept {
-  compute_into(source, kernel, tile, {tile.cos, tile.sin}, tile.groups() * pairs_per_group);
-  tile.use_buffers(kernel.bytes);
+  const bool one_row = source.positions->kind == PositionSource::Kind::constant;
+  const Range rows{tile.rows.begin, one_row ? tile.rows.begin + 1 : tile.rows.end};
+  tile.angles = {tile.cos, tile.sin, one_row ? 0 : tile.row_bytes(kernel.bytes)};
+  compute_into(source, kernel, tile, rows, {tile.cos, tile.sin}, tile.groups() * pairs_per_group);
 }
 
+/// Its grid is still to be set.
 static FASTROPE_INLINE AngleSource angle_source(const PlanView& plan,
                                                 const PositionSource& positions,
                                                 Action action) noexcept {
-  return {&plan.spec, plan.head_sets, &positions,      action, &plan, nullptr,
-          0,          nullptr,        angles_from_plan};
+  return {&plan.spec, plan.head_sets, &positions, {},      action,
+          &plan,      nullptr,        0,          nullptr, angles_from_plan};
 }
 
-/// Calls `visit(tile)` for each run of tokens, head set and chunk of pairs, with the coordinates
-/// read and room for angles of up to `angle_bytes`.
+/// Calls `visit(tile)` for each run of tokens, head set and chunk of pairs, with room for angles of
+/// up to `angle_bytes`.
 template <class Visit>
-static FASTROPE_INLINE void for_each_tile(const AngleSource& source, Grid grid, Range rows,
-                                          Index angle_bytes, const Visit& visit) noexcept {
-  const Index pairs = source.spec->rotary_dim / 2;
-  const Index row_bytes =
-      groups_for(smaller(pairs, max_tile_pairs)) * pairs_per_group * angle_bytes;
-  const Index tokens = row_bytes * max_tile_tokens <= tile_angle_bytes
-                           ? max_tile_tokens
-                           : tile_angle_bytes / row_bytes;
+static FASTROPE_INLINE void for_each_tile(const AngleSource& source, Range rows, Index angle_bytes,
+                                          const Visit& visit) noexcept {
+  const Index pairs = pairs_of(*source.spec);
+  const Index chunk = smaller(pairs, max_tile_pairs);
+  Index tokens = 1;
+  if (rows.size() > 1)
+    tokens = smaller(max_tile_tokens,
+                     tile_angle_bytes / (groups_for(chunk) * pairs_per_group * angle_bytes));
   AngleTile tile;
-  for (Index row = rows.begin; row < rows.end; row += tokens) {
-    tile.rows = {row, smaller(row + tokens, rows.end)};
-    read_positions(*source.positions, grid, tile.rows, tile.coordinates);
-    for (tile.head_set = 0; tile.head_set < source.visits(); ++tile.head_set) {
-      for (Index pair = 0; pair < pairs; pair += max_tile_pairs) {
-        tile.pairs = {pair, smaller(pair + max_tile_pairs, pairs)};
-        visit(tile);
-      }
+  tile.rows = {rows.begin, smaller(rows.begin + tokens, rows.end)};
+  tile.pairs = {0, chunk};
+  tile.head_set = 0;
+  // One loop that counts like an odometer, so that a call of one tile sets up no others.
+  for (;;) {
+    visit(tile);
+    if (tile.pairs.end < pairs) {
+      tile.pairs = {tile.pairs.end, smaller(tile.pairs.end + chunk, pairs)};
+      continue;
     }
+    tile.pairs = {0, chunk};
+    if (++tile.head_set < source.visits()) continue;
+    tile.head_set = 0;
+    if (tile.rows.end == rows.end) return;
+    tile.rows = {tile.rows.end, smaller(tile.rows.end + tokens, rows.end)};
   }
 }
 
-}  // namespace detail
-}  // namespace fastrope
+}  // namespace fastrope::detail

@@ -27,9 +27,12 @@ static FASTROPE_INLINE Task lower(const Heads<Source>& source,
   constexpr bool staged =
       When != Gain::none || std::is_same_v<From, q8_0> || std::is_same_v<To, q8_0>;
   constexpr auto run = staged ? run_staged : run_direct;
-  return {erase(source), erase(destination),
-          &options,      FASTROPE_ON_ISA(isa, kernels<From, To, When>),
-          run,           !std::is_same_v<From, To>};
+  Task task{erase(source), erase(destination),
+            &options,      FASTROPE_ON_ISA(isa, kernels<From, To, When>),
+            run,           staged,
+            true,          {0, source.heads}};
+  task.copies = !std::is_same_v<From, To> || !task.overwrites_source();
+  return task;
 }
 
 template <class Source, class Destination, Gain When>
@@ -38,8 +41,6 @@ static FASTROPE_INLINE Task lower(const Operand<Source, Destination, When>& oper
   return lower<Source, Destination, When>(operand.source, operand.destination, operand.options,
                                           isa);
 }
-
-inline constexpr OperandOptions no_options{};
 
 template <class T>
 static FASTROPE_INLINE Task lower(const Heads<T>& view, Isa isa) noexcept {
@@ -54,13 +55,13 @@ static FASTROPE_INLINE Status check_slot_values(const View& cache, const Slots& 
   return {};
 }
 
-static inline Status check_and_rotate(Part part, const AngleSource& angles, Tasks tasks) noexcept {
+static inline Status check_and_rotate(Part part, AngleSource& angles, Tasks tasks) noexcept {
   FASTROPE_TRY(check_part(part));
   const Task* present = tasks.begin();
   while (present != tasks.end() && present->is_absent()) ++present;
   if (present == tasks.end()) return {};
 
-  const Grid grid = present->grid();
+  const Grid grid = angles.grid = present->grid();
   const PositionSource& positions = *angles.positions;
   FASTROPE_TRY(check_tasks(tasks, *angles.spec, angles.head_sets, grid));
   FASTROPE_TRY(
@@ -68,45 +69,46 @@ static inline Status check_and_rotate(Part part, const AngleSource& angles, Task
   if (grid.rows() == 0) return {};
 
   FASTROPE_TRY(check_position_values(positions, grid));
-  if (angles.check_positions != nullptr) FASTROPE_TRY(angles.check_positions(angles, grid));
+  if (angles.check_positions != nullptr) FASTROPE_TRY(angles.check_positions(angles));
   for (const Task& task : tasks) {
-    if (task.is_absent()) continue;
+    if (!task.has_slots() || task.is_absent()) continue;
     FASTROPE_TRY(check_slot_values(task.source, task.options->source_slots));
     if (task.options->has_destination)
       FASTROPE_TRY(check_slot_values(task.destination, task.options->destination_slots));
   }
-  rotate_part({&angles, tasks, grid}, part);
+  rotate_checked(angles, tasks, part);
   return {};
 }
 
 static inline Status rotate_by_table(Part part, TableView& table, const PositionSource& positions,
                                      Action action, Tasks tasks) noexcept {
   FASTROPE_TRY(check_table(table));
-  const Index head_sets = table.cos.heads;
-  bool sets_at_once = head_sets > 1;
-  for (const Task& task : tasks)
-    sets_at_once = sets_at_once && is_read_in_place(table, task.kernels->angles.bytes, action);
-  const Index set_bytes = sets_at_once ? table.cos.bytes(table.cos.head_stride) : 0;
-  return check_and_rotate(part,
-                          {&table.spec, head_sets, &positions, action, nullptr, &table, set_bytes,
-                           check_table_positions, angles_from_table},
-                          tasks);
+  AngleSource angles{
+      &table.spec, table.cos.heads,       &positions,       {}, action, nullptr, &table,
+      0,           check_table_positions, angles_from_table};
+  if (angles.head_sets > 1 && positions.kind == PositionSource::Kind::in_order) {
+    angles.set_bytes = table.cos.bytes(table.cos.head_stride);
+    for (const Task& task : tasks) {
+      if (!can_read_in_place(table, task.kernels->angles.bytes, action)) angles.set_bytes = 0;
+    }
+  }
+  return check_and_rotate(part, angles, tasks);
 }
 
 template <class... Operands>
 static FASTROPE_INLINE Status apply(Action action, Part part, const Plan& plan,
                                     const Positions& positions,
                                     const Operands&... operands) noexcept {
-  const Task tasks[] = {lower(operands, plan.isa())...};
-  return check_and_rotate(part, angle_source(plan.view(), positions.source(), action),
-                          {tasks, sizeof...(Operands)});
+  Task tasks[] = {lower(operands, plan.isa())...};
+  AngleSource angles = angle_source(plan.view(), positions.source(), action);
+  return check_and_rotate(part, angles, {tasks, sizeof...(Operands)});
 }
 
 template <class T, class... Operands>
 static FASTROPE_INLINE Status apply(Action action, Part part, const Table<T>& table,
                                     const Positions& positions,
                                     const Operands&... operands) noexcept {
-  const Task tasks[] = {lower(operands, table.isa)...};
+  Task tasks[] = {lower(operands, table.isa)...};
   TableView view = erase(table);
   view.reader = FASTROPE_ON_ISA(table.isa, table_reader<std::remove_const_t<T>>);
   return rotate_by_table(part, view, positions.source(), action, {tasks, sizeof...(Operands)});

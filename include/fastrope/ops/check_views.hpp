@@ -109,7 +109,7 @@ static FASTROPE_INLINE Status check_task(const Task& task, const Spec& spec, Ind
   FASTROPE_TRY(check_rotary_range(task, spec, head_sets));
   FASTROPE_TRY(check_tokens(task.source, options.source_slots, grid,
                             "the operands differ in their numbers of batches or tokens"));
-  if (task.is_staged()) FASTROPE_TRY(check_stages(task, head_sets));
+  if (task.is_staged) FASTROPE_TRY(check_stages(task, head_sets));
   if (!options.has_destination) return {};
   FASTROPE_TRY(check_view(task.destination));
   const char* const mismatch = "a destination's shape differs from its source's";

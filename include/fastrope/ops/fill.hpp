@@ -10,7 +10,7 @@ namespace fastrope {
 namespace detail {
 
 static inline Status check_and_fill(TableView table, const TableWriter& writer,
-                                    const AngleSource& angles) noexcept {
+                                    AngleSource angles) noexcept {
   FASTROPE_TRY(check_table(table));
   if (table.pairs != angles.spec->rotary_dim / 2 || table.cos.heads != angles.head_sets) {
     return {Code::bad_table,
@@ -20,34 +20,39 @@ static inline Status check_and_fill(TableView table, const TableWriter& writer,
   const Index rows = table.cos.tokens;
   const bool has_batches = positions.kind == PositionSource::Kind::batch_offsets &&
                            positions.count > 0 && rows % positions.count == 0;
-  const Grid grid = has_batches ? Grid{positions.count, rows / positions.count} : Grid{1, rows};
+  const Grid grid = angles.grid =
+      has_batches ? Grid{positions.count, rows / positions.count} : Grid{1, rows};
   if (positions.kind == PositionSource::Kind::list && positions.count != rows) {
     return {Code::bad_positions, "the number of positions differs from that of the table's rows"};
   }
   FASTROPE_TRY(check_position_shape(positions, grid, angles.plan->axes));
   if (rows == 0) return {};
   FASTROPE_TRY(check_position_values(positions, grid));
+  View sin = table.cos;
+  sin.data = table.sin;
   if (!strides_nest(footprint(table.cos)) ||
-      (table.layout != TableLayout::complex && overlap(table.cos, table.sin))) {
+      (table.layout != TableLayout::complex && overlap(table.cos, sin))) {
     return {Code::overlap, "the table's rows, or its cosines and sines, overlap"};
   }
 
   const bool needs_no_copy = table.layout == TableLayout::plain &&
                              table.cos.element_bytes == writer.angles.bytes &&
                              table.pairs % pairs_per_group == 0;
-  for_each_tile(
-      angles, grid, {0, rows}, writer.angles.bytes, [&](AngleTile& tile) FASTROPE_INLINE_LAMBDA {
-        if (needs_no_copy) {
-          const AngleRow row = table_row(table, tile.rows.begin, tile.head_set);
-          const Index skipped = table.cos.bytes(tile.pairs.begin);
-          return compute_into(angles, writer.angles, tile, {row.cos + skipped, row.sin + skipped},
-                              rows > 1 ? table.cos.token_stride : 0);
-        }
-        angles_from_plan(angles, writer.angles, tile);
-        for (Index t = 0; t < tile.tokens(); ++t)
-          tile.angles[t] = table_row(table, tile.rows.begin + t, tile.head_set);
-        writer.write(table_job(table, tile, writer.angles.bytes, false));
-      });
+  for_each_tile(angles, {0, rows}, writer.angles.bytes,
+                [&](AngleTile& tile) FASTROPE_INLINE_LAMBDA {
+                  if (needs_no_copy) {
+                    const AngleRow row = table_row(table, tile.rows.begin, tile.head_set);
+                    const Index skipped = table.cos.bytes(tile.pairs.begin);
+                    return compute_into(angles, writer.angles, tile, tile.rows,
+                                        {row.cos + skipped, row.sin + skipped},
+                                        rows > 1 ? table.cos.token_stride : 0);
+                  }
+                  angles_from_plan(angles, writer.angles, tile);
+                  AngleRow own[max_tile_tokens];
+                  for (Index t = 0; t < tile.rows.size(); ++t)
+                    own[t] = table_row(table, tile.rows.begin + t, tile.head_set);
+                  writer.write(table_job(table, own, tile, false));
+                });
   return {};
 }
 

@@ -24,7 +24,7 @@ static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, cons
                 "the table must hold floats, or doubles for double data");
   Spec spec = table.spec;
   FASTROPE_TRY(resolve_geometry(spec));
-  if (table.pairs < spec.rotary_dim / 2 || !is_planar(table.layout) || table.cos == nullptr ||
+  if (table.pairs < pairs_of(spec) || !is_planar(table.layout) || table.cos == nullptr ||
       table.sin == nullptr || !is_supported(table.isa)) {
     return {Code::bad_table,
             "the table is null, too narrow, complex, repeated or for another processor"};
@@ -41,19 +41,21 @@ static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, cons
   }
 
   const Index offset = row * table.row_stride + head_set * table.head_set_stride;
-  const auto bytes = [](const auto* data) FASTROPE_INLINE_LAMBDA {
-    return reinterpret_cast<const std::byte*>(data);
-  };
-  const TokenRow head{bytes(source), reinterpret_cast<std::byte*>(destination),
-                      bytes(table.cos + offset), bytes(table.sin + offset)};
   const HeadKernels& kernels = *FASTROPE_ON_ISA(table.isa, head_kernels<Source, Destination>);
-  const Index pairs = spec.rotary_dim / 2;
-  (spec.pairing == Pairing::half ? kernels.rotate_half : kernels.rotate_interleaved)(
-      {spec.rotary_offset, pairs, pairs, 0, 0}, head);
   if (!in_place && spec.rotary_dim < spec.head_dim) {
-    kernels.copy({&head, 1, 1, {}, 0}, {0, spec.rotary_offset});
-    kernels.copy({&head, 1, 1, {}, 0}, {spec.rotary_offset + spec.rotary_dim, spec.head_dim});
+    const Rows head{reinterpret_cast<const std::byte*>(source),
+                    reinterpret_cast<std::byte*>(destination),
+                    1,
+                    1,
+                    {},
+                    {},
+                    0};
+    kernels.copy(head, {0, spec.rotary_offset}, nullptr);
+    kernels.copy(head, {spec.rotary_offset + spec.rotary_dim, spec.head_dim}, nullptr);
   }
+  (spec.pairing == Pairing::half ? kernels.rotate_half : kernels.rotate_interleaved)(
+      source + spec.rotary_offset, destination + spec.rotary_offset, table.cos + offset,
+      table.sin + offset, pairs_of(spec));
   return {};
 }
 

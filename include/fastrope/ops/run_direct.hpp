@@ -2,127 +2,78 @@
 
 // One operand's heads in one tile, straight from their source to their destination.
 
+#include <cstdint>
+
 #include "fastrope/kernels/jobs.hpp"
-#include "fastrope/ops/angle_tile.hpp"
-#include "fastrope/ops/task.hpp"
+#include "fastrope/ops/slices.hpp"
 
 namespace fastrope::detail {
 
-/// How far kernels prefetch. On Zen 5, 8 KiB matched the memory floor and 4 KiB was 15% slower.
-constexpr Index prefetch_bytes = 8192;
-
-struct Work {
-  const AngleSource* angles;
-  Grid grid;
-  const AngleTile* tile;
-  Range heads;
-};
-
-/// Sets one pointer of each of the tile's tokens, to null for a negative slot.
-template <class Pointer>
-static FASTROPE_INLINE void locate(const View& view, const Slots& slots, const Work& work,
-                                   Index head, TokenRow* tokens,
-                                   Pointer TokenRow::*pointer) noexcept {
-  const Range rows = work.tile->rows;
-  if (slots.count != no_slots) {
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      const Index slot = slots.list.integer(row);
-      tokens++->*pointer = slot < 0 ? nullptr : view.address(view.grid().cell(slot), head);
-    }
-    return;
-  }
-  const Grid grid = work.grid;
-  const Index to_next_token = view.bytes(view.token_stride);
-  Cell cell = grid.cell(rows.begin);
-  std::byte* address = view.address(cell, head);
-  for (Index left = rows.end - rows.begin;;) {
-    tokens++->*pointer = address;
-    if (--left == 0) return;
-    cell = grid.next(cell);
-    address = cell.token == 0 ? view.address(cell, head) : address + to_next_token;
-  }
-}
-
-/// Lists the tile's tokens from `head` on, less any with a negative slot, and returns how many.
-static FASTROPE_INLINE Index list_tokens(const Task& task, const Work& work, Index head,
-                                         TokenRow* tokens) noexcept {
-  const OperandOptions& options = *task.options;
-  const Index count = work.tile->tokens();
-  locate(task.source, options.source_slots, work, head, tokens, &TokenRow::source);
-  locate(task.destination, options.destination_slots, work, head, tokens, &TokenRow::destination);
-  const AngleRow* const angles = task.rotates() ? work.tile->angles : nullptr;
-  Index kept = 0;
-  for (Index t = 0; t < count; ++t) {
-    if (tokens[t].source == nullptr || tokens[t].destination == nullptr) continue;
-    const AngleRow own = angles != nullptr ? angles[t] : AngleRow{};
-    tokens[kept++] = {tokens[t].source, tokens[t].destination, own.cos, own.sin};
-  }
-  return kept;
-}
-
-/// How many tokens of `heads` heads make up the prefetch distance; 0 where it would miss.
-static FASTROPE_INLINE Index tokens_ahead(const Task& task, const Work& work,
-                                          Index heads) noexcept {
-  if (work.tile->tokens() == 1 || task.options->source_slots.count != no_slots) return 0;
-  return (prefetch_bytes - 1) / task.source.bytes(heads * task.source.head_dim) + 1;
-}
-
-static FASTROPE_INLINE Steps steps_of(const Task& task, Index tokens_ahead) noexcept {
-  const View& source = task.source;
-  const Index to_next_token = source.tokens > 1 ? source.token_stride : source.batch_stride;
-  return {source.bytes(source.head_stride), task.destination.bytes(task.destination.head_stride),
-          source.bytes(stride_over(tokens_ahead, to_next_token))};
-}
-
 /// Rotates the tile's pairs, and copies what `copied` has outside the rotary range.
-static FASTROPE_INLINE void rotate_and_copy(const Task& task, const Work& work, Range copied,
-                                            const Rows& rows) noexcept {
+static FASTROPE_INLINE void rotate_and_copy(const Task& task, const Work& work, const Rows& rows,
+                                            Corner corner, Range copied,
+                                            const Gains* gains) noexcept {
   const Kernels& kernels = *task.kernels;
-  const AngleSource& angles = *work.angles;
-  const Range rotary = task.rotary_range(*angles.spec);
+  const AngleSource& source = *work.angles;
+  const Range rotary = task.rotary_range(*source.spec);
   if (copied.begin < smaller(rotary.begin, copied.end))
-    kernels.copy(rows, {copied.begin, rotary.begin});
+    kernels.copy(rows, {copied.begin, rotary.begin}, gains);
   if (task.rotates()) {
-    const bool half = angles.spec->pairing == Pairing::half;
+    const bool half = source.spec->pairing == Pairing::half;
     const Range pairs = work.tile->pairs;
-    const RotationJob job{rotary.begin + (half ? 1 : 2) * pairs.begin, pairs.end - pairs.begin,
-                          angles.spec->rotary_dim / 2,
-                          angles.set_bytes > 0 ? task.source.heads / angles.head_sets : 0,
-                          angles.set_bytes};
+    const AngleRows& angles = work.tile->angles;
+    const Index per_set = heads_per_set(task, source);
+    const Index skipped =
+        corner.token * angles.step + (per_set == 0 ? 0 : corner.head / per_set * source.set_bytes);
+    const RotationJob job{rotary.begin + (half ? 1 : 2) * pairs.begin,
+                          pairs.size(),
+                          pairs_of(*source.spec),
+                          {angles.cos + skipped, angles.sin + skipped, angles.step},
+                          per_set,
+                          source.set_bytes,
+                          gains};
     (half ? kernels.rotate_half : kernels.rotate_interleaved)(job, rows);
   }
-  if (rotary.end < copied.end) kernels.copy(rows, {rotary.end, copied.end});
+  if (rotary.end < copied.end) kernels.copy(rows, {rotary.end, copied.end}, gains);
+}
+
+static inline void rotate_rows_directly(const Task& task, const Work& work, const Rows& rows,
+                                        Corner corner) noexcept {
+  const bool copies = task.copies && work.tile->pairs.begin == 0;
+  rotate_and_copy(task, work, rows, corner, {0, copies ? task.source.channels() : 0}, nullptr);
+}
+
+static FASTROPE_NOINLINE void run_in_slices(const Task& task, const Work& work) noexcept {
+  SliceShape shape = slice_shape(task, work, INT32_MAX);
+  // Only several passes over the same heads need a slice to stay in L1.
+  const Index rotary_dim = work.angles->spec->rotary_dim;
+  if ((rotary_dim & (rotary_dim - 1)) == 0 &&
+      (!task.copies || task.source.channels() == rotary_dim))
+    shape.tokens = max_tile_tokens;
+  for_each_run(task, work, [&](const Rows& run, Corner start) FASTROPE_INLINE_LAMBDA {
+    for_each_slice(run, start, shape, heads_per_set(task, *work.angles),
+                   [&](const Rows& rows, Corner corner)
+                       FASTROPE_INLINE_LAMBDA { rotate_rows_directly(task, work, rows, corner); });
+  });
 }
 
 static inline void run_direct(const Task& task, const Work& work) noexcept {
-  const Spec& spec = *work.angles->spec;
-
-  const bool copies = work.tile->pairs.begin == 0 && (task.converts || !task.overwrites_source());
-  const Range copied{0, copies ? task.source.channels() : 0};
-
-  // Head-major data is walked a few heads at a time, so that few streams are open at once.
-  const bool head_major =
-      work.tile->tokens() > 1 && task.source.head_stride > task.source.token_stride;
-  const Index at_once =
-      smaller(work.heads.end - work.heads.begin, head_major ? heads_per_group : task.source.heads);
-  const Index ahead = tokens_ahead(task, work, at_once);
-  // Several passes over the same heads take slices that stay in L1 meanwhile.
-  const bool one_pass =
-      copied.end <= spec.rotary_dim && (spec.rotary_dim & (spec.rotary_dim - 1)) == 0;
-  const Index slice = one_pass ? max_tile_tokens : larger(ahead, 1);
-
-  TokenRow tokens[max_tile_tokens];
-  Rows rows{tokens, 0, 0, steps_of(task, ahead), 0};
-  for (Index head = work.heads.begin; head < work.heads.end; head += at_once) {
-    const Index count = list_tokens(task, work, head, tokens);
-    rows.first_head = head;
-    rows.heads = smaller(at_once, work.heads.end - head);
-    for (Index t = 0; t < count; t += slice) {
-      rows.tokens = tokens + t;
-      rows.token_count = smaller(slice, count - t);
-      rotate_and_copy(task, work, copied, rows);
-    }
-  }
+  const Range rows = work.tile->rows;
+  if (rows.size() > 1 || work.angles->set_bytes > 0 || task.has_slots())
+    return run_in_slices(task, work);
+  // One token is one slice. Decoding makes this call for every layer, so it skips the search.
+  const Cell cell = task.source.grid().cell(rows.begin);
+  const View& from = task.source;
+  const View& to = task.destination;
+  rotate_rows_directly(task, work,
+                       {from.address(cell, work.heads.begin),
+                        to.address(cell, work.heads.begin),
+                        1,
+                        work.heads.size(),
+                        {},
+                        {from.bytes(from.head_stride), to.bytes(to.head_stride)},
+                        0},
+                       {0, work.heads.begin});
 }
 
 }  // namespace fastrope::detail

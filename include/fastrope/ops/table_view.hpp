@@ -18,7 +18,7 @@ struct TableView {
   TableLayout layout;
   Index pairs;
   View cos;  // Tokens are rows, and heads are head sets.
-  View sin;
+  std::byte* sin;
   Isa isa;
   const TableReader* reader;
 };
@@ -31,8 +31,8 @@ static FASTROPE_INLINE TableView erase(const Table<T>& table) noexcept {
     return erase(Heads<T>{data, 1, table.rows, table.head_sets, width, 0, table.row_stride,
                           table.head_set_stride});
   };
-  return {table.spec,      table.layout, table.pairs, view(table.cos),
-          view(table.sin), table.isa,    nullptr};
+  return {table.spec,           table.layout, table.pairs, view(table.cos),
+          view(table.sin).data, table.isa,    nullptr};
 }
 
 /// Also fills in the spec's `rotary_dim`.
@@ -40,51 +40,55 @@ static FASTROPE_INLINE Status check_table(TableView& table) noexcept {
   FASTROPE_TRY(resolve_geometry(table.spec));
   if (!is_supported(table.isa))
     return {Code::unsupported, "this processor cannot run the table's instruction set"};
-  if (table.pairs < table.spec.rotary_dim / 2)
+  if (table.pairs < pairs_of(table.spec))
     return {Code::bad_table, "the table has fewer pairs to a row than the heads rotate"};
   if (table.cos.heads < 1 || !check_view(table.cos).ok() ||
-      (table.sin.data == nullptr && table.cos.tokens > 0)) {
+      (table.sin == nullptr && table.cos.tokens > 0)) {
     return {Code::bad_table,
             "the table has null data, or a size or stride that is negative or overflows"};
   }
   return {};
 }
 
-static inline Status check_table_positions(const AngleSource& source, Grid grid) noexcept {
-  const TableView& table = *source.table;
-  const PositionSource& positions = *source.positions;
-  const auto is_row = [&](Fixed position) FASTROPE_INLINE_LAMBDA {
-    return position.whole < static_cast<std::uint64_t>(table.cos.tokens) && position.fraction == 0;
-  };
-  const Status outside{Code::bad_positions, "a position is not a row of the table"};
-  const Index rows = grid.rows();
+/// Whether token n of the call is at `positions.first + n`.
+static FASTROPE_INLINE bool counts_up(const AngleSource& source) noexcept {
+  using Kind = PositionSource::Kind;
+  return source.positions->kind == Kind::in_order ||
+         (source.positions->kind == Kind::consecutive && source.grid.batches == 1);
+}
+
+static FASTROPE_NOINLINE bool are_all_rows(const AngleSource& source, Index table_rows) noexcept {
   Fixed some[max_tile_tokens];
-  if (positions.kind < PositionSource::Kind::batch_offsets) {  // The ends are the extremes.
-    read_positions(positions, grid, {0, 1}, some);
-    read_positions(positions, grid, {rows - 1, rows}, some + 1);
-    return is_row(some[0]) && is_row(some[1]) ? Status{} : outside;
-  }
-  for (Index row = 0; row < rows; row += max_tile_tokens) {
+  for (Index row = 0, rows = source.grid.rows(); row < rows; row += max_tile_tokens) {
     const Index count = smaller(max_tile_tokens, rows - row);
-    read_positions(positions, grid, {row, row + count}, some);
+    read_positions(*source.positions, source.grid, {row, row + count}, some);
     for (Index i = 0; i < count; ++i) {
-      if (!is_row(some[i])) return outside;
+      if (some[i].whole >= static_cast<std::uint64_t>(table_rows) || some[i].fraction != 0)
+        return false;
     }
   }
-  return {};
+  return true;
+}
+
+static inline Status check_table_positions(const AngleSource& source) noexcept {
+  const Index table_rows = source.table->cos.tokens;
+  const Index first = source.positions->first;
+  if (counts_up(source) ? first >= 0 && first <= table_rows - source.grid.rows()
+                        : are_all_rows(source, table_rows))
+    return {};
+  return {Code::bad_positions, "a position is not a row of the table"};
 }
 
 static FASTROPE_INLINE AngleRow table_row(const TableView& table, Index row,
                                           Index head_set) noexcept {
   std::byte* const cos = table.cos.address({0, row}, head_set);
-  return {cos, table.sin.data + (cos - table.cos.data)};
+  return {cos, table.sin + (cos - table.cos.data)};
 }
 
-static FASTROPE_INLINE TableJob table_job(const TableView& table, AngleTile& tile,
-                                          Index angle_bytes, bool negates_sin) noexcept {
-  return {table.layout, table.pairs, tile.angles, tile.tokens(),
-          tile.pairs,   tile.cos,    tile.sin,    tile.row_bytes(angle_bytes),
-          negates_sin};
+static FASTROPE_INLINE TableJob table_job(const TableView& table, const AngleRow* rows,
+                                          AngleTile& tile, bool negates_sin) noexcept {
+  return {table.layout, table.pairs,      rows,       tile.rows.size(), tile.pairs, tile.cos,
+          tile.sin,     tile.angles.step, negates_sin};
 }
 
 /// Whether kernels can read the table's rows where they are.
@@ -92,27 +96,46 @@ static FASTROPE_INLINE bool is_planar(TableLayout layout) noexcept {
   return layout == TableLayout::plain || layout == TableLayout::doubled;
 }
 
-static FASTROPE_INLINE bool is_read_in_place(const TableView& table, Index angle_bytes,
-                                             Action action) noexcept {
+static FASTROPE_INLINE bool can_read_in_place(const TableView& table, Index angle_bytes,
+                                              Action action) noexcept {
   return is_planar(table.layout) && table.cos.element_bytes == angle_bytes &&
          action != Action::backward;
 }
 
+static FASTROPE_INLINE void point_into_table(const TableView& table, Index first_row,
+                                             AngleTile& tile) noexcept {
+  const AngleRow first = table_row(table, first_row, tile.head_set);
+  const Index skipped = table.cos.bytes(tile.pairs.begin);
+  tile.angles = {first.cos + skipped, first.sin + skipped, table.cos.bytes(table.cos.token_stride)};
+}
+
+/// Copies the rows into the tile, unless they turn out to follow one another and need no change.
+static FASTROPE_NOINLINE void gather_rows(const AngleSource& source, const AngleKernel& kernel,
+                                          AngleTile& tile) noexcept {
+  const TableView& table = *source.table;
+  Fixed positions[max_tile_tokens];
+  read_positions(*source.positions, source.grid, tile.rows, positions);
+  const auto position = [&](Index t) FASTROPE_INLINE_LAMBDA {
+    return static_cast<Index>(positions[t].whole);
+  };
+  Index in_step = 1;
+  while (in_step < tile.rows.size() && position(in_step) == position(0) + in_step) ++in_step;
+  if (in_step == tile.rows.size() && can_read_in_place(table, kernel.bytes, source.action))
+    return point_into_table(table, position(0), tile);
+
+  AngleRow rows[max_tile_tokens];
+  for (Index t = 0; t < tile.rows.size(); ++t)
+    rows[t] = table_row(table, position(t), tile.head_set);
+  tile.angles = {tile.cos, tile.sin, tile.row_bytes(kernel.bytes)};
+  (kernel.bytes == size_of<float> ? table.reader->into_floats : table.reader->into_doubles)(
+      table_job(table, rows, tile, source.action == Action::backward));
+}
+
 static inline void angles_from_table(const AngleSource& source, const AngleKernel& kernel,
                                      AngleTile& tile) noexcept {
-  const TableView& table = *source.table;
-  const bool direct = is_read_in_place(table, kernel.bytes, source.action);
-  const Index skipped = direct ? tile.pairs.begin * kernel.bytes : 0;
-  const AngleRow first = table_row(table, 0, tile.head_set);
-  const Index row_bytes = table.cos.bytes(table.cos.token_stride);
-  for (Index t = 0, count = tile.tokens(); t < count; ++t) {
-    const Index offset = static_cast<Index>(tile.coordinates[t].whole) * row_bytes + skipped;
-    tile.angles[t] = {first.cos + offset, first.sin + offset};
-  }
-  if (direct) return;
-  (kernel.bytes == size_of<float> ? table.reader->into_floats : table.reader->into_doubles)(
-      table_job(table, tile, kernel.bytes, source.action == Action::backward));
-  tile.use_buffers(kernel.bytes);
+  if (counts_up(source) && can_read_in_place(*source.table, kernel.bytes, source.action))
+    return point_into_table(*source.table, source.positions->first + tile.rows.begin, tile);
+  gather_rows(source, kernel, tile);
 }
 
 }  // namespace fastrope::detail

@@ -10,13 +10,18 @@ namespace fastrope::detail {
 
 struct Work;
 
+/// Those of a plain view.
+inline constexpr OperandOptions no_options{};
+
 struct Task {
   View source;
   View destination;
   const OperandOptions* options;
   const Kernels* kernels;
   void (*run)(const Task&, const Work&) noexcept;
-  bool converts;
+  bool is_staged;
+  bool copies;  // Whether channels that do not rotate must be written too.
+  Range heads;  // That this thread is working on.
 
   /// An operand without heads is absent, whatever its other fields say.
   FASTROPE_INLINE bool is_absent() const noexcept {
@@ -25,8 +30,8 @@ struct Task {
 
   FASTROPE_INLINE bool rotates() const noexcept { return options->range != RotaryRange::none; }
 
-  FASTROPE_INLINE bool is_staged() const noexcept {
-    return kernels->before != nullptr || kernels->after != nullptr || kernels->quantise != nullptr;
+  FASTROPE_INLINE bool has_slots() const noexcept {
+    return options->source_slots.count != no_slots || options->destination_slots.count != no_slots;
   }
 
   FASTROPE_INLINE bool normalises_rows() const noexcept { return options->norm == Norm::whole_row; }
@@ -42,8 +47,7 @@ struct Task {
     const View& from = source;
     const View& to = destination;
     return from.data == to.data && from.element_bytes == to.element_bytes &&
-           from.head_dim == to.head_dim && options->source_slots.count == no_slots &&
-           options->destination_slots.count == no_slots &&
+           from.head_dim == to.head_dim && !has_slots() &&
            (from.batches == 1 || from.batch_stride == to.batch_stride) &&
            (from.tokens == 1 || from.token_stride == to.token_stride) &&
            (from.heads == 1 || from.head_stride == to.head_stride);
@@ -59,11 +63,11 @@ struct Task {
 };
 
 struct Tasks {
-  const Task* first;
+  Task* first;
   Index count;
 
-  FASTROPE_INLINE const Task* begin() const noexcept { return first; }
-  FASTROPE_INLINE const Task* end() const noexcept { return first + count; }
+  FASTROPE_INLINE Task* begin() const noexcept { return first; }
+  FASTROPE_INLINE Task* end() const noexcept { return first + count; }
 };
 
 }  // namespace fastrope::detail

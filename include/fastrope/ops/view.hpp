@@ -25,6 +25,15 @@ struct View : Heads<std::byte> {  // Strides and head_dim still count elements.
     return batches == 0 || tokens == 0 || heads == 0;
   }
 
+  /// In bytes, from one token to the next in the same batch entry, or else in the next.
+  FASTROPE_INLINE Index row_step() const noexcept {
+    return bytes(tokens > 1 ? token_stride : batch_stride);
+  }
+  /// Whether that step also leads from one batch entry into the next.
+  FASTROPE_INLINE bool has_even_rows() const noexcept {
+    return tokens == 1 || batch_stride == stride_over(tokens, token_stride);
+  }
+
   FASTROPE_INLINE std::byte* address(Cell cell, Index head) const noexcept {
     return data + bytes(cell.batch * batch_stride + cell.token * token_stride + head * head_stride);
   }

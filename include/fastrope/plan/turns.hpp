@@ -16,7 +16,8 @@ namespace fastrope::detail {
 constexpr Index pairs_per_group = 16;
 
 FASTROPE_INLINE Index groups_for(Index pairs) noexcept {
-  return (pairs + pairs_per_group - 1) / pairs_per_group;
+  static_assert(pairs_per_group == 1 << 4);
+  return (pairs + pairs_per_group - 1) >> 4;
 }
 
 /// The four 32-bit words of each pair's `Fixed`, since every instruction set multiplies those.

@@ -60,12 +60,10 @@ static FASTROPE_INLINE void store_ymm(void* p, __m256i x) {
 /// The upper halves of the 32-bit lanes of `even` and `odd`, alternating, rounded to nearest even.
 /// Working on 16-bit lanes rounds both registers at once.
 static FASTROPE_INLINE __m256i round_to_bf16(__m256i even, __m256i odd) {
-  const __m256i one = _mm256_set1_epi16(1);
   const __m256i kept = _mm256_blend_epi16(_mm256_srli_epi32(even, 16), odd, 0xAA);
   const __m256i dropped = _mm256_blend_epi16(even, _mm256_slli_epi32(odd, 16), 0xAA);
-  const __m256i untied = _mm256_or_si256(dropped, _mm256_and_si256(kept, one));
-  const __m256i carry =
-      _mm256_min_epu16(_mm256_subs_epu16(untied, _mm256_set1_epi16(-0x8000)), one);
+  const __m256i is_even = _mm256_andnot_si256(kept, _mm256_set1_epi16(1));
+  const __m256i carry = _mm256_srli_epi16(_mm256_subs_epu16(dropped, is_even), 15);
   // Saturation, and the signed maximum, stop the carry from wrapping NaN 0xFFFF or 0x7FFF to zero.
   return _mm256_max_epi16(kept, _mm256_adds_epu16(kept, carry));
 }
@@ -254,6 +252,18 @@ static FASTROPE_INLINE Twin<F32> load_even_odd(const bf16* p) {
 
 static FASTROPE_INLINE void store_even_odd(bf16* p, Twin<F32> x) {
   store_ymm<32>(p, round_to_bf16(_mm256_castps_si256(x.low.raw), _mm256_castps_si256(x.high.raw)));
+}
+
+template <int N>
+static FASTROPE_INLINE void store_apart(bf16* p, F32 x, bf16* q, F32 y) {
+  constexpr long long even_words = 0x0D0C090805040100;
+  constexpr long long odd_words = 0x0F0E0B0A07060302;
+  const __m256i sorted =
+      _mm256_shuffle_epi8(round_to_bf16(bits_of(x).raw, bits_of(y).raw),
+                          _mm256_set_epi64x(odd_words, even_words, odd_words, even_words));
+  const __m256i halves = _mm256_permute4x64_epi64(sorted, 0xD8);
+  store_xmm<2 * N>(p, _mm256_castsi256_si128(halves));
+  store_xmm<2 * N>(q, _mm256_extracti128_si256(halves, 1));
 }
 
 static FASTROPE_INLINE void prefetch(std::uintptr_t address) {

@@ -40,17 +40,14 @@ static FASTROPE_INLINE void store_zmm(void* p, __m512i x) {
   }
 }
 
-static FASTROPE_INLINE __m512i or_masked(__m512i a, __m512i b, __m512i mask) {
-  return _mm512_ternarylogic_epi32(a, b, mask, 0xF8);  // a | (b & mask)
-}
-
 /// As avx2::round_to_bf16. The BF16 extension's own conversion would flush subnormals.
 static FASTROPE_INLINE __m512i round_to_bf16(__m512i even, __m512i odd) {
   const __m512i one = _mm512_set1_epi16(1);
-  const __m512i kept = or_masked(_mm512_srli_epi32(even, 16), odd, _mm512_set1_epi32(~0xFFFF));
-  const __m512i dropped = or_masked(_mm512_slli_epi32(odd, 16), even, _mm512_set1_epi32(0xFFFF));
-  const __mmask32 carry =
-      _mm512_cmpgt_epu16_mask(or_masked(dropped, kept, one), _mm512_set1_epi16(-0x8000));
+  const __m512i swap_words = _mm512_set4_epi32(0x0D0C0F0E, 0x09080B0A, 0x05040706, 0x01000302);
+  const __m512i kept = _mm512_mask_shuffle_epi8(odd, 0x3333333333333333, even, swap_words);
+  const __m512i dropped = _mm512_mask_shuffle_epi8(even, 0xCCCCCCCCCCCCCCCC, odd, swap_words);
+  const __m512i untied = _mm512_ternarylogic_epi32(dropped, kept, one, 0xF8);  // a | (b & c)
+  const __mmask32 carry = _mm512_cmpgt_epu16_mask(untied, _mm512_set1_epi16(-0x8000));
   return _mm512_mask_max_epi16(kept, carry, kept, _mm512_adds_epu16(kept, one));
 }
 
@@ -231,6 +228,17 @@ static FASTROPE_INLINE Twin<F32> load_even_odd(const bf16* p) {
 
 static FASTROPE_INLINE void store_even_odd(bf16* p, Twin<F32> x) {
   store_zmm<64>(p, round_to_bf16(_mm512_castps_si512(x.low.raw), _mm512_castps_si512(x.high.raw)));
+}
+
+template <int N>
+static FASTROPE_INLINE void store_apart(bf16* p, F32 x, bf16* q, F32 y) {
+  const __m512i even_then_odd =
+      _mm512_set_epi16(31, 29, 27, 25, 23, 21, 19, 17, 15, 13, 11, 9, 7, 5, 3, 1, 30, 28, 26, 24,
+                       22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+  const __m512i halves =
+      _mm512_permutexvar_epi16(even_then_odd, round_to_bf16(bits_of(x).raw, bits_of(y).raw));
+  store_ymm<2 * N>(p, _mm512_castsi512_si256(halves));
+  store_ymm<2 * N>(q, _mm512_extracti64x4_epi64(halves, 1));
 }
 
 }  // namespace fastrope::detail::avx512

@@ -103,6 +103,20 @@ struct InOrder {
     }
   }
 
+  /// Two blocks that come from arithmetic, so any NaN is quiet. bf16 rounds them together.
+  template <int N, class T, class Block>
+  static FASTROPE_INLINE void store_results(T* p, Block x, T* q, Block y) {
+    if constexpr (!std::is_same_v<T, bf16> || !std::is_same_v<Real, float>) {
+      store<N>(p, x);
+      store<N>(q, y);
+    } else if constexpr (N > lanes<Real>) {
+      store_results<N / 2>(p, x.low, q, y.low);
+      store_results<N / 2>(p + N / 2, x.high, q + N / 2, y.high);
+    } else {
+      store_apart<N>(p, x, q, y);
+    }
+  }
+
   /// The block of N channels with `even` in its even channels and `odd` in the others.
   template <int N, class Block>
   static FASTROPE_INLINE auto alternate(Block even, Block odd) {
@@ -152,6 +166,12 @@ struct EvenOdd {
     } else {
       store_even_odd(p, x);
     }
+  }
+
+  template <int N, class Block>
+  static FASTROPE_INLINE void store_results(bf16* p, Block x, bf16* q, Block y) {
+    store<N>(p, x);
+    store<N>(q, y);
   }
 
   template <int N, class Block>

@@ -194,6 +194,13 @@ static FASTROPE_INLINE void store_even_odd(bf16* p, Twin<F32> x) {
       p, round_to_bf16(vreinterpretq_u16_f32(x.low.raw), vreinterpretq_u16_f32(x.high.raw)));
 }
 
+template <int N>
+static FASTROPE_INLINE void store_apart(bf16* p, F32 x, bf16* q, F32 y) {
+  const uint16x8_t both = round_to_bf16(vreinterpretq_u16_f32(x.raw), vreinterpretq_u16_f32(y.raw));
+  store_bytes<2 * N>(p, vuzp1q_u16(both, both));
+  store_bytes<2 * N>(q, vuzp2q_u16(both, both));
+}
+
 // Left to the hardware: no distance has been measured on Arm.
 using portable::prefetch;
 

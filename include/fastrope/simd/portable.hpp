@@ -163,6 +163,13 @@ static FASTROPE_INLINE void store_even_odd(bf16* p, Twin<F32> x) {
   store_lanes<1>(p + 1, x.high);
 }
 
+/// As `store_lanes` of each, for values whose NaNs are quiet.
+template <int N>
+static FASTROPE_INLINE void store_apart(bf16* p, F32 x, bf16* q, F32 y) {
+  store_lanes<N>(p, x);
+  store_lanes<N>(q, y);
+}
+
 /// Hints that the cache line at this address, which may be invalid, will soon be used.
 static FASTROPE_INLINE void prefetch(std::uintptr_t /*address*/) {}
 

@@ -1,0 +1,142 @@
+#pragma once
+
+// Cuts an operand's share of a tile into `Rows`: tokens that are evenly spaced in both its source
+// and its destination, in slices that suit the caches.
+
+#include <cstddef>
+
+#include "fastrope/kernels/jobs.hpp"
+#include "fastrope/ops/angle_tile.hpp"
+#include "fastrope/ops/task.hpp"
+
+namespace fastrope::detail {
+
+/// How far kernels prefetch. On Zen 5, 8 KiB matched the memory floor and 4 KiB was 15% slower.
+constexpr Index prefetch_bytes = 8192;
+
+struct Work {
+  const AngleSource* angles;
+  const AngleTile* tile;
+  Range heads;
+};
+
+/// Evenly spaced tokens of a view. A negative slot is a run of one, with a null address.
+struct Run {
+  std::byte* address;
+  Index tokens;
+};
+
+static inline Index consecutive_slots(NumberList slots, Range rows) noexcept {
+  const Index first = slots.integer(rows.begin);
+  Index count = 1;
+  while (count < rows.size() && slots.integer(rows.begin + count) == first + count) ++count;
+  return count;
+}
+
+/// The longest run at the start of `rows`.
+static FASTROPE_INLINE Run first_run(const View& view, const Slots& slots, Range rows,
+                                     Index head) noexcept {
+  Index row = rows.begin;
+  Index tokens = rows.size();
+  if (slots.count != no_slots) {
+    row = slots.list.integer(row);
+    if (row < 0) return {nullptr, 1};
+    tokens = consecutive_slots(slots.list, rows);
+  }
+  const Cell cell = view.grid().cell(row);
+  if (cell.token + tokens > view.tokens && !view.has_even_rows()) tokens = view.tokens - cell.token;
+  return {view.address(cell, head), tokens};
+}
+
+/// Where a slice starts: its token in the tile, and its head in the operand.
+struct Corner {
+  Index token;
+  Index head;
+};
+
+/// Calls `visit(rows, corner)` on runs that cover the work, less tokens with a negative slot.
+template <class Visit>
+static FASTROPE_INLINE void for_each_run(const Task& task, const Work& work,
+                                         const Visit& visit) noexcept {
+  const OperandOptions& options = *task.options;
+  const View& source = task.source;
+  const View& destination = task.destination;
+  Range rows = work.tile->rows;
+  do {
+    const Run from = first_run(source, options.source_slots, rows, work.heads.begin);
+    const Run to = !options.has_destination
+                       ? from
+                       : first_run(destination, options.destination_slots,
+                                   {rows.begin, rows.begin + from.tokens}, work.heads.begin);
+    if (from.address != nullptr && to.address != nullptr) {
+      Rows run{from.address,
+               to.address,
+               to.tokens,
+               work.heads.size(),
+               {source.row_step(), destination.row_step()},
+               {source.bytes(source.head_stride), destination.bytes(destination.head_stride)},
+               0};
+      visit(run, Corner{rows.begin - work.tile->rows.begin, work.heads.begin});
+    }
+    rows.begin += to.tokens;
+  } while (rows.begin < rows.end);
+}
+
+struct SliceShape {
+  Index tokens;
+  Index heads;
+  Index tokens_ahead;  // That are prefetched.
+  bool head_major;     // Whether to finish some heads before starting others.
+};
+
+/// About `prefetch_bytes` of the source, in at most `most_heads` heads of all its tokens.
+static FASTROPE_INLINE SliceShape slice_shape(const Task& task, const Work& work,
+                                              Index most_heads) noexcept {
+  const View& source = task.source;
+  if (work.tile->rows.size() == 1) return {1, most_heads, 0, false};
+  // A few heads at a time keep few streams open.
+  const bool head_major =
+      source.bytes(source.head_stride) > source.row_step() && !task.normalises_rows();
+  const Index heads = smaller(work.heads.size(), head_major ? heads_per_group : work.heads.size());
+  const Index ahead = (prefetch_bytes - 1) / source.bytes(heads * source.head_dim) + 1;
+  const Index tokens =
+      task.normalises_rows() || heads >= most_heads ? 1 : smaller(ahead, most_heads / heads);
+  return {tokens, smaller(heads, most_heads),
+          task.options->source_slots.count == no_slots ? ahead : 0, head_major};
+}
+
+/// Where one visit covers all head sets, how many heads each has; otherwise 0.
+static FASTROPE_INLINE Index heads_per_set(const Task& task, const AngleSource& angles) noexcept {
+  return angles.set_bytes > 0 && task.rotates() ? task.source.heads / angles.head_sets : 0;
+}
+
+/// How many of `count` heads from `first` on are whole sets, or else within one.
+static FASTROPE_INLINE Index fit_to_sets(Index count, Index first, Index per_set) noexcept {
+  if (per_set == 0) return count;
+  const Index into_set = first % per_set;
+  return into_set != 0 || count < per_set ? smaller(count, per_set - into_set)
+                                          : count - count % per_set;
+}
+
+/// Calls `visit(rows, corner)` on slices that cover `run`.
+template <class Visit>
+static FASTROPE_INLINE void for_each_slice(Rows run, Corner corner, SliceShape shape, Index per_set,
+                                           const Visit& visit) noexcept {
+  run.lookahead = stride_over(shape.tokens_ahead, run.token_steps.source);
+  for (Index token = 0, head = 0; token < run.tokens && head < run.heads;) {
+    const Index tokens_end = smaller(token + shape.tokens, run.tokens);
+    const Index heads_end =
+        head + fit_to_sets(smaller(shape.heads, run.heads - head), corner.head + head, per_set);
+    visit(run.slice({token, tokens_end}, {head, heads_end}),
+          Corner{corner.token + token, corner.head + head});
+    if (shape.head_major ? tokens_end == run.tokens : heads_end < run.heads) {
+      head = heads_end;
+      token = shape.head_major ? 0 : token;
+    } else {
+      token = tokens_end;
+      head = shape.head_major ? head : 0;
+    }
+  }
+}
+
+}  // namespace fastrope::detail
