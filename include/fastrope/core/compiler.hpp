@@ -5,9 +5,9 @@
 #if defined(__GNUC__) || defined(__clang__)
 #define FASTROPE_INLINE inline __attribute__((always_inline))
 #define FASTROPE_INLINE_LAMBDA __attribute__((always_inline))
-#define FASTROPE_NOINLINE __attribute__((noinline))
+#define FASTROPE_NOINLINE inline __attribute__((noinline))
 #else
-#define FASTROPE_NOINLINE __declspec(noinline)
+#define FASTROPE_NOINLINE inline __declspec(noinline)
 #define FASTROPE_INLINE __forceinline
 #define FASTROPE_INLINE_LAMBDA
 #endif

@@ -8,13 +8,10 @@ template <class Source, class Destination, class AnyGain>
 static void copy_channels(const Rows& rows, Range channels, const Gains* gains) {
   using Real = Arithmetic<Source, Destination>;
   using Order = InOrder<Real>;
-  const AnyGain all = AnyGain::of(gains, rows);
-  for_each_group<Source, Destination>(
-      rows, all.differs_by_head() ? 1 : heads_per_group,
-      [&](auto group, Place place) FASTROPE_INLINE_LAMBDA {
-        const AnyGain gain = all.at(place);
-        for_each_block<2 * lanes<Real>>(channels.size(), [&](auto length,
-                                                             Index first) FASTROPE_INLINE_LAMBDA {
+  for_each_token<Source, Destination>(rows, [&](auto group, Index token) FASTROPE_INLINE_LAMBDA {
+    const AnyGain gain = AnyGain::of(gains, token, group.heads, 0);
+    for_each_block<2 * lanes<Real>>(
+        channels.size(), [&](auto length, Index first) FASTROPE_INLINE_LAMBDA {
           constexpr int n = decltype(length)::value;
           const auto weights = gain.template weights<Order, n>(channels.begin + first);
           for_each_head(group, channels.begin + first,
@@ -29,7 +26,7 @@ static void copy_channels(const Rows& rows, Range channels, const Gains* gains) 
                           }
                         });
         });
-      });
+  });
 }
 
 }  // namespace fastrope::detail::FASTROPE_TARGET

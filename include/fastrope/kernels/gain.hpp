@@ -12,9 +12,10 @@ static FASTROPE_INLINE Block operator*(Block x, One /*one*/) {
 }
 
 struct NoGain {
-  static FASTROPE_INLINE NoGain of(const Gains* /*gains*/, const Rows& /*rows*/) { return {}; }
-  static FASTROPE_INLINE bool differs_by_head() { return false; }
-  static FASTROPE_INLINE NoGain at(Place /*place*/) { return {}; }
+  static FASTROPE_INLINE NoGain of(const Gains* /*gains*/, Index /*token*/, Index /*heads*/,
+                                   Index /*first*/) {
+    return {};
+  }
 
   template <class Order, int N, bool Swapped = false>
   static FASTROPE_INLINE One weights(Index /*channel*/) {
@@ -29,23 +30,13 @@ struct NoGain {
 template <class Real>
 struct WithGain {
   const float* channel_weights;
-  Index weight_step;
   Real weight_offset;
   const Real* factors;
-  Index heads;
 
-  static FASTROPE_INLINE WithGain of(const Gains* gains, const Rows& rows) {
-    return {gains->weights, gains->weight_step, static_cast<Real>(gains->weight_offset),
-            static_cast<const Real*>(gains->factors), rows.heads};
-  }
-
-  /// If so, a group must be a single head.
-  FASTROPE_INLINE bool differs_by_head() const { return weight_step != 0; }
-
-  /// That of one group.
-  FASTROPE_INLINE WithGain at(Place place) const {
-    return {channel_weights + place.head * weight_step, 0, weight_offset,
-            factors + place.token * heads + place.head, 0};
+  /// For a group that starts at head `first` of a token's `heads`.
+  static FASTROPE_INLINE WithGain of(const Gains* gains, Index token, Index heads, Index first) {
+    return {gains->weights + token * gains->weight_step, static_cast<Real>(gains->weight_offset),
+            static_cast<const Real*>(gains->factors) + token * heads + first};
   }
 
   /// Of N channels; if `Swapped`, of their neighbours.

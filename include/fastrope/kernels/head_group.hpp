@@ -3,7 +3,7 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// A few heads of one token. A stage loads what they share once, then visits each of them.
+/// The heads of one token. A stage loads what they share once, then visits each of them.
 template <class Source, class Destination>
 struct HeadGroup {
   const std::byte* source;
@@ -38,29 +38,15 @@ static FASTROPE_INLINE void for_each_head(const HeadGroup<Source, Destination>& 
   }
 }
 
-/// Where a group is in its rows.
-struct Place {
-  Index token;
-  Index group;
-  Index head;
-};
-
-/// Calls `visit(group, place)` on groups of up to `size` heads that cover `shared`.
+/// Calls `visit(group, token)` on each token. `rows` is read anew each time, which costs less than
+/// the spills that holding it in registers brings.
 template <class Source, class Destination, class Visit>
-static FASTROPE_INLINE void for_each_group(const Rows& shared, Index size, const Visit& visit) {
-  const Rows rows = shared;  // A copy that the visitor's stores cannot alias.
-  const std::byte* source = rows.source;
-  std::byte* destination = rows.destination;
+static FASTROPE_INLINE void for_each_token(const Rows& rows, const Visit& visit) {
+  HeadGroup<Source, Destination> group{rows.source, rows.destination, rows.heads, rows.head_steps,
+                                       rows.lookahead};
   for (Index token = 0;;
-       source += rows.token_steps.source, destination += rows.token_steps.destination) {
-    HeadGroup<Source, Destination> group{source, destination, 0, rows.head_steps, rows.lookahead};
-    for (Place place{token, 0, 0};; ++place.group) {
-      group.heads = smaller(size, rows.heads - place.head);
-      visit(group, place);
-      if ((place.head += size) >= rows.heads) break;
-      group.source += size * group.steps.source;
-      group.destination += size * group.steps.destination;
-    }
+       group.source += rows.token_steps.source, group.destination += rows.token_steps.destination) {
+    visit(group, token);
     if (++token == rows.tokens) break;
   }
 }

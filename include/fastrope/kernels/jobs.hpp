@@ -37,7 +37,8 @@ struct Range {
   FASTROPE_INLINE Index size() const noexcept { return end - begin; }
 };
 
-/// How many heads share one load of their angles. Eight strided heads fit the ways of an L1 set.
+/// How many heads share one load of their angles, where a head has several blocks of them, and how
+/// many of head-major data are streamed at once. Eight strided heads fit the ways of an L1 set.
 constexpr Index heads_per_group = 8;
 
 /// Distances in bytes.
@@ -78,20 +79,16 @@ struct AngleRows {
 /// A norm or a scale: channel c of a head is multiplied by `(weights[c] + weight_offset)` and by
 /// that head's factor.
 struct Gains {
-  const float* weights;  // Of the first head.
-  Index weight_step;     // From head to head.
+  const float* weights;
+  Index weight_step;  // From token to token.
   double weight_offset;
   void* factors;  // [tokens][heads], in the kernel's precision.
 };
 
 struct RotationJob {
-  Index first_channel;  // Of the first pair.
-  Index pairs;
+  Index first_channel;     // Of the first pair.
   Index partner_distance;  // In half pairing.
   AngleRows angles;
-  // Where the heads are several whole sets, whose angles are this far apart; otherwise both 0.
-  Index heads_per_set;
-  Index set_bytes;
   const Gains* gains;  // For the kernels that have them.
 };
 
@@ -111,7 +108,17 @@ struct AngleKernel {
   Index bytes;  // Of one angle, and of one channel in the tile on the stack.
 };
 
-using RotationKernel = void (*)(const RotationJob&, const Rows&);
+/// Rotates some of `pairs`, from the first on, in every head, and returns how many.
+struct BlockKernel {
+  Index fewest_pairs;
+  Index (*rotate)(const RotationJob&, const Rows&, Range pairs);
+};
+
+/// One for several of the widest block, then one for each block from that down to a single pair.
+struct BlockKernels {
+  BlockKernel list[8];
+};
+
 using CopyKernel = void (*)(const Rows&, Range channels, const Gains*);
 using FactorKernel = void (*)(const FactorJob&, const Rows&, void* factors);
 
@@ -122,8 +129,8 @@ struct Kernels {
   CopyKernel dequantise;
   double (*sum_of_squares)(const Rows&, Index channels);
   FactorKernel factors_before;  // The next three then apply the gains.
-  RotationKernel rotate_half;
-  RotationKernel rotate_interleaved;
+  const BlockKernel* rotate_half;
+  const BlockKernel* rotate_interleaved;
   CopyKernel copy;
   FactorKernel factors_after;
   CopyKernel scale_after;

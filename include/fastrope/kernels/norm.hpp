@@ -18,25 +18,23 @@ static FASTROPE_INLINE Register squares(Block x) {
 /// Adds the squares of N channels to each head's register in `sums`.
 template <int N, class Real, class Source, class Register>
 static FASTROPE_NOINLINE void add_squares(const Rows& rows, Index first, Register* sums) {
-  for_each_group<Source, std::byte>(
-      rows, rows.heads, [&](auto group, Place /*place*/) FASTROPE_INLINE_LAMBDA {
-        for_each_head(
-            group, 0,
-            [&](const Source* x, std::byte* /*unused*/, Index /*head*/) FASTROPE_INLINE_LAMBDA {
-              const auto own = squares<Register>(InOrder<Real>::template load<N>(x + first));
-              *sums = first == 0 ? own : *sums + own;
-              ++sums;
-            });
-      });
+  for_each_token<Source, std::byte>(rows, [&](auto group, Index /*token*/) FASTROPE_INLINE_LAMBDA {
+    for_each_head(
+        group, 0,
+        [&](const Source* x, std::byte* /*unused*/, Index /*head*/) FASTROPE_INLINE_LAMBDA {
+          const auto own = squares<Register>(InOrder<Real>::template load<N>(x + first));
+          *sums = first == 0 ? own : *sums + own;
+          ++sums;
+        });
+  });
 }
 
 /// Leaves the n-th head's sum of squares in lane n of `sums`, counted across its registers.
 template <class Real, class Source, class Register>
 static FASTROPE_INLINE void sum_each_head(const Rows& rows, Index channels, Register* sums) {
-  for_each_block<2 * widest_block<Real>>(
-      channels, [&](auto length, Index first) FASTROPE_INLINE_LAMBDA {
-        add_squares<decltype(length)::value, Real, Source>(rows, first, sums);
-      });
+  for_each_block<8 * lanes<Real>>(channels, [&](auto length, Index first) FASTROPE_INLINE_LAMBDA {
+    add_squares<decltype(length)::value, Real, Source>(rows, first, sums);
+  });
   // Each round halves the lanes of every head, and so packs two registers into one.
   Index count = rows.tokens * rows.heads;
   for (int width = lanes<Real>; width > 1; width /= 2, count = (count + 1) / 2) {

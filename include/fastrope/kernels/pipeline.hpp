@@ -18,43 +18,61 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// Rotates `pairs`, which are whole blocks of N. Out of line, as compilers otherwise hoist every
-/// block length's set-up in front of all of them.
 template <int N, class Pairs, class Source, class Destination, class AnyGain>
-static FASTROPE_NOINLINE void rotate_blocks(const RotationJob& shared, const Rows& rows,
-                                            Range pairs) {
+static FASTROPE_INLINE void rotate_group(const HeadGroup<Source, Destination>& group,
+                                         const RotationJob& job, Index token, Index pair,
+                                         const AnyGain& gain) {
   using Real = Arithmetic<Source, Destination>;
-  const RotationJob job = shared;  // A copy that the stores below cannot alias.
-  const AnyGain gain = AnyGain::of(job.gains, rows);
-  const bool one_block = N < widest_block<Real> || pairs.size() == N;
-  Index size = one_block ? rows.heads : heads_per_group;
-  if (job.heads_per_set != 0) size = job.heads_per_set;
-  if (gain.differs_by_head()) size = 1;
+  const Index offset = token * job.angles.step + pair * size_of<Real>;
+  Pairs::template rotate<N>(group, job, pair,
+                            reinterpret_cast<const Real*>(job.angles.cos + offset),
+                            reinterpret_cast<const Real*>(job.angles.sin + offset), gain);
+}
 
-  for_each_group<Source, Destination>(
-      rows, size, [&](auto group, Place place) FASTROPE_INLINE_LAMBDA {
-        const Index offset = place.token * job.angles.step + place.group * job.set_bytes;
-        const auto* const cos = reinterpret_cast<const Real*>(job.angles.cos + offset);
-        const auto* const sin = reinterpret_cast<const Real*>(job.angles.sin + offset);
-        Index pair = pairs.begin;
-        do {
-          Pairs::template rotate<N>(group, job, pair, cos + pair, sin + pair, gain.at(place));
-        } while (N == widest_block<Real> && (pair += N) < pairs.end);
-      });
+template <int N, class Pairs, class Source, class Destination, class AnyGain>
+static Index rotate_block(const RotationJob& job, const Rows& rows, Range pairs) {
+  for_each_token<Source, Destination>(rows, [&](auto group, Index token) FASTROPE_INLINE_LAMBDA {
+    rotate_group<N, Pairs>(group, job, token, pairs.begin,
+                           AnyGain::of(job.gains, token, rows.heads, 0));
+  });
+  return N;
+}
+
+/// From pair 0. It finishes a few heads before it starts the next, to keep near the order of
+/// memory.
+template <int N, class Pairs, class Source, class Destination, class AnyGain>
+static Index rotate_blocks(const RotationJob& job, const Rows& rows, Range pairs) {
+  const Index count = pairs.size() & -Index{N};
+  for_each_token<Source, Destination>(rows, [&](auto group, Index token) FASTROPE_INLINE_LAMBDA {
+    for (Index head = 0;; group.source += heads_per_group * group.steps.source,
+               group.destination += heads_per_group * group.steps.destination) {
+      group.heads = smaller(heads_per_group, rows.heads - head);
+      Index pair = 0;
+      do {
+        rotate_group<N, Pairs>(group, job, token, pair,
+                               AnyGain::of(job.gains, token, rows.heads, head));
+      } while ((pair += N) < count);
+      if ((head += heads_per_group) >= rows.heads) break;
+    }
+  });
+  return count;
+}
+
+template <class Pairs, class Source, class Destination, class AnyGain, int Widest, int... Narrower>
+static constexpr BlockKernels list_blocks() {
+  constexpr int next = Widest >> (sizeof...(Narrower) + 1);
+  if constexpr (next > 0) {
+    return list_blocks<Pairs, Source, Destination, AnyGain, Widest, Narrower..., next>();
+  } else {
+    return {{{2 * Widest, rotate_blocks<Widest, Pairs, Source, Destination, AnyGain>},
+             {Widest, rotate_block<Widest, Pairs, Source, Destination, AnyGain>},
+             {Narrower, rotate_block<Narrower, Pairs, Source, Destination, AnyGain>}...}};
+  }
 }
 
 template <class Pairs, class Source, class Destination, class AnyGain>
-static void rotate_rows(const RotationJob& job, const Rows& rows) {
-  constexpr int widest = widest_block<Arithmetic<Source, Destination>>;
-  const Index whole = job.pairs & -Index{widest};
-  if (whole == job.pairs)
-    return rotate_blocks<widest, Pairs, Source, Destination, AnyGain>(job, rows, {0, whole});
-  if (whole != 0) rotate_blocks<widest, Pairs, Source, Destination, AnyGain>(job, rows, {0, whole});
-  for_each_tail_block<widest / 2>(job.pairs, [&](auto length, Index first) FASTROPE_INLINE_LAMBDA {
-    rotate_blocks<decltype(length)::value, Pairs, Source, Destination, AnyGain>(
-        job, rows, {first, first + length});
-  });
-}
+static constexpr BlockKernels block_kernels = list_blocks<
+    Pairs, Source, Destination, AnyGain, widest_block<Arithmetic<Source, Destination>>>();
 
 /// One head, with none of the loops over heads and tokens.
 template <class Pairs, class Source, class Destination>
@@ -63,7 +81,7 @@ static void rotate_one(const void* source, void* destination, const void* cos, c
   using Real = Arithmetic<Source, Destination>;
   const HeadGroup<Source, Destination> group{
       static_cast<const std::byte*>(source), static_cast<std::byte*>(destination), 1, {}, 0};
-  const RotationJob job{0, pairs, pairs, {}, 0, 0, nullptr};
+  const RotationJob job{0, pairs, {}, nullptr};
   for_each_block<widest_block<Real>>(pairs, [&](auto length, Index pair) FASTROPE_INLINE_LAMBDA {
     Pairs::template rotate<decltype(length)::value>(group, job, pair,
                                                     static_cast<const Real*>(cos) + pair,
@@ -94,8 +112,8 @@ static constexpr Kernels assemble() {
     stages.sum_of_squares = sum_of_squares<Source>;
     stages.factors_before = compute_factors<Source, Real>;
   }
-  stages.rotate_half = rotate_rows<HalfPairing, Input, Output, OnTheWay>;
-  stages.rotate_interleaved = rotate_rows<InterleavedPairing, Input, Output, OnTheWay>;
+  stages.rotate_half = block_kernels<HalfPairing, Input, Output, OnTheWay>.list;
+  stages.rotate_interleaved = block_kernels<InterleavedPairing, Input, Output, OnTheWay>.list;
   stages.copy = copy_channels<Input, Output, OnTheWay>;
   if constexpr (When == Gain::after) {
     stages.factors_after = compute_factors<Real, Real>;

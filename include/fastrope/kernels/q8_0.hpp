@@ -7,17 +7,16 @@ namespace fastrope::detail::FASTROPE_TARGET {
 template <class Source, class Destination, class Visit>
 static FASTROPE_INLINE void for_each_q8_block(const Rows& rows, Range channels,
                                               const Visit& visit) {
-  for_each_group<Source, Destination>(
-      rows, rows.heads, [&](auto group, Place /*place*/) FASTROPE_INLINE_LAMBDA {
-        for_each_head(group, 0,
-                      [&](const Source* x, Destination* y, Index /*head*/) FASTROPE_INLINE_LAMBDA {
-                        for (Index channel = channels.begin; channel < channels.end;
-                             channel += q8_0::channels) {
-                          visit(x + channel / Element<Source>::channels,
-                                y + channel / Element<Destination>::channels);
-                        }
-                      });
-      });
+  for_each_token<Source, Destination>(rows, [&](auto group,
+                                                Index /*token*/) FASTROPE_INLINE_LAMBDA {
+    for_each_head(
+        group, 0, [&](const Source* x, Destination* y, Index /*head*/) FASTROPE_INLINE_LAMBDA {
+          for (Index channel = channels.begin; channel < channels.end; channel += q8_0::channels) {
+            visit(x + channel / Element<Source>::channels,
+                  y + channel / Element<Destination>::channels);
+          }
+        });
+  });
 }
 
 template <class Real>

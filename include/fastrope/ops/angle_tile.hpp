@@ -15,6 +15,9 @@ namespace fastrope::detail {
 
 constexpr Index max_tile_tokens = 32;
 
+/// A table's rows for this many tokens stay in L2 from one operand to the next.
+constexpr Index max_unfilled_tile_tokens = 256;
+
 /// Wider rotary ranges are walked in chunks of this many pairs.
 constexpr Index max_tile_pairs = tile_angle_bytes / size_of<double>;
 
@@ -45,6 +48,8 @@ struct AngleSource {
   const TableView* table;
   /// Above 0 if one visit covers all head sets, whose angles are this many bytes apart.
   Index set_bytes;
+  /// Whether `produce` writes a row for each token, which limits how many a tile has.
+  bool fills_tile;
   /// Null if any position will do.
   Status (*check_positions)(const AngleSource&) noexcept;
   /// Sets `tile.angles`, in the precision of `kernel`.
@@ -71,18 +76,26 @@ static FASTROPE_INLINE void compute_into(const AngleSource& source, const AngleK
 
 static inline void angles_from_plan(const AngleSource& source, const AngleKernel& kernel,
                                     AngleTile& tile) noexcept {
-  const bool one_row = source.positions->kind == PositionSource::Kind::constant;
+  const bool one_row = !source.fills_tile;
   const Range rows{tile.rows.begin, one_row ? tile.rows.begin + 1 : tile.rows.end};
   tile.angles = {tile.cos, tile.sin, one_row ? 0 : tile.row_bytes(kernel.bytes)};
   compute_into(source, kernel, tile, rows, {tile.cos, tile.sin}, tile.groups() * pairs_per_group);
 }
 
-/// Its grid is still to be set.
 static FASTROPE_INLINE AngleSource angle_source(const PlanView& plan,
-                                                const PositionSource& positions,
+                                                const PositionSource& positions, Grid grid,
                                                 Action action) noexcept {
-  return {&plan.spec, plan.head_sets, &positions, {},      action,
-          &plan,      nullptr,        0,          nullptr, angles_from_plan};
+  return {&plan.spec,
+          plan.head_sets,
+          &positions,
+          grid,
+          action,
+          &plan,
+          nullptr,
+          0,
+          positions.kind != PositionSource::Kind::constant,
+          nullptr,
+          angles_from_plan};
 }
 
 /// Calls `visit(tile)` for each run of tokens, head set and chunk of pairs, with room for angles of
@@ -92,8 +105,8 @@ static FASTROPE_INLINE void for_each_tile(const AngleSource& source, Range rows,
                                           const Visit& visit) noexcept {
   const Index pairs = pairs_of(*source.spec);
   const Index chunk = smaller(pairs, max_tile_pairs);
-  Index tokens = 1;
-  if (rows.size() > 1)
+  Index tokens = max_unfilled_tile_tokens;
+  if (rows.size() > 1 && source.fills_tile)
     tokens = smaller(max_tile_tokens,
                      tile_angle_bytes / (groups_for(chunk) * pairs_per_group * angle_bytes));
   AngleTile tile;

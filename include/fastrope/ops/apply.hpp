@@ -55,13 +55,11 @@ static FASTROPE_INLINE Status check_slot_values(const View& cache, const Slots& 
   return {};
 }
 
-static inline Status check_and_rotate(Part part, AngleSource& angles, Tasks tasks) noexcept {
+static inline Status check_and_rotate(Part part, const AngleSource& angles, Tasks tasks) noexcept {
   FASTROPE_TRY(check_part(part));
-  const Task* present = tasks.begin();
-  while (present != tasks.end() && present->is_absent()) ++present;
-  if (present == tasks.end()) return {};
+  if (tasks.first_present() == tasks.end()) return {};
 
-  const Grid grid = angles.grid = present->grid();
+  const Grid grid = angles.grid;
   const PositionSource& positions = *angles.positions;
   FASTROPE_TRY(check_tasks(tasks, *angles.spec, angles.head_sets, grid));
   FASTROPE_TRY(
@@ -83,16 +81,16 @@ static inline Status check_and_rotate(Part part, AngleSource& angles, Tasks task
 static inline Status rotate_by_table(Part part, TableView& table, const PositionSource& positions,
                                      Action action, Tasks tasks) noexcept {
   FASTROPE_TRY(check_table(table));
-  AngleSource angles{
-      &table.spec, table.cos.heads,       &positions,       {}, action, nullptr, &table,
-      0,           check_table_positions, angles_from_table};
-  if (angles.head_sets > 1 && positions.kind == PositionSource::Kind::in_order) {
-    angles.set_bytes = table.cos.bytes(table.cos.head_stride);
-    for (const Task& task : tasks) {
-      if (!can_read_in_place(table, task.kernels->angles.bytes, action)) angles.set_bytes = 0;
-    }
-  }
-  return check_and_rotate(part, angles, tasks);
+  bool in_place = counts_up(positions, tasks.grid());
+  for (const Task& task : tasks)
+    in_place = in_place && can_read_in_place(table, task.kernels->angles.bytes, action);
+  const Index head_sets = table.cos.heads;
+  const Index set_bytes = in_place && head_sets > 1 ? table.cos.bytes(table.cos.head_stride) : 0;
+  return check_and_rotate(
+      part,
+      {&table.spec, head_sets, &positions, tasks.grid(), action, nullptr, &table, set_bytes,
+       !in_place, check_table_positions, in_place ? point_at_rows : gather_rows},
+      tasks);
 }
 
 template <class... Operands>
@@ -100,8 +98,9 @@ static FASTROPE_INLINE Status apply(Action action, Part part, const Plan& plan,
                                     const Positions& positions,
                                     const Operands&... operands) noexcept {
   Task tasks[] = {lower(operands, plan.isa())...};
-  AngleSource angles = angle_source(plan.view(), positions.source(), action);
-  return check_and_rotate(part, angles, {tasks, sizeof...(Operands)});
+  const Tasks all{tasks, sizeof...(Operands)};
+  return check_and_rotate(part, angle_source(plan.view(), positions.source(), all.grid(), action),
+                          all);
 }
 
 template <class T, class... Operands>

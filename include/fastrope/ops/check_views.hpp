@@ -9,12 +9,8 @@
 
 namespace fastrope::detail {
 
-/// Large views are measured in doubles, which cannot overflow. The limit leaves room to add a few
-/// extents.
-static FASTROPE_INLINE bool fits_in_memory(const View& view) noexcept {
-  const Index sizes = view.batches | view.tokens | view.heads | view.head_dim;
-  const Index strides = view.batch_stride | view.token_stride | view.head_stride;
-  if (sizeof(void*) == 8 && sizes >> 20 == 0 && strides >> 32 == 0) return true;
+/// Measures in doubles, which cannot overflow. The limit leaves room to add a few extents.
+static inline bool fits_in_memory(const View& view) noexcept {
   const auto reach = [](Index count, Index stride) FASTROPE_INLINE_LAMBDA {
     return static_cast<double>(count - 1) * static_cast<double>(stride);
   };
@@ -25,7 +21,7 @@ static FASTROPE_INLINE bool fits_in_memory(const View& view) noexcept {
          (sizeof(void*) == 4 ? 0x1p31 : 0x1p60);
 }
 
-static FASTROPE_INLINE Status check_view(const View& view) noexcept {
+static FASTROPE_NOINLINE Status check_unusual_view(const View& view) noexcept {
   if (view.fault != nullptr) return {Code::bad_view, view.fault};
   if ((view.batches | view.tokens | view.heads | view.head_dim) < 0) {
     return {Code::bad_view, "a view has a negative number of batches, tokens, heads or channels"};
@@ -38,6 +34,14 @@ static FASTROPE_INLINE Status check_view(const View& view) noexcept {
     return {Code::bad_view, "a view's shape and strides overflow the address space"};
   if (view.data == nullptr) return {Code::bad_view, "a view that is not empty has null data"};
   return {};
+}
+
+static FASTROPE_INLINE Status check_view(const View& view) noexcept {
+  const Index sizes = view.batches | view.tokens | view.heads | view.head_dim;
+  const Index strides = view.batch_stride | view.token_stride | view.head_stride;
+  const bool is_small = sizeof(void*) == 8 && (sizes >> 20 | strides >> 32) == 0;
+  return is_small && view.data != nullptr && view.fault == nullptr ? Status{}
+                                                                   : check_unusual_view(view);
 }
 
 /// Whether a view has the call's tokens, itself or through its slots.
@@ -82,7 +86,7 @@ static FASTROPE_INLINE Status check_rotary_range(const Task& task, const Spec& s
   return {};
 }
 
-static inline Status check_stages(const Task& task, Index head_sets) noexcept {
+static FASTROPE_NOINLINE Status check_stages(const Task& task, Index head_sets) noexcept {
   const OperandOptions& options = *task.options;
   if (task.source.channels() > max_staged_channels) {
     return {Code::bad_operand, "with a norm, a scale or q8_0, a head has at most 2048 channels"};
@@ -106,6 +110,7 @@ static FASTROPE_INLINE Status check_task(const Task& task, const Spec& spec, Ind
                                          Grid grid) noexcept {
   const OperandOptions& options = *task.options;
   FASTROPE_TRY(check_view(task.source));
+
   FASTROPE_TRY(check_rotary_range(task, spec, head_sets));
   FASTROPE_TRY(check_tokens(task.source, options.source_slots, grid,
                             "the operands differ in their numbers of batches or tokens"));
@@ -125,7 +130,7 @@ static FASTROPE_INLINE Status check_overlap(const Task& writer, Tasks tasks) noe
             "the heads of a written view overlap: each stride must step over all that the smaller "
             "strides cover"};
   }
-  if (!writer.overwrites_source() && overlap(writer.destination, writer.source)) {
+  if (writer.copies && !writer.overwrites_source() && overlap(writer.destination, writer.source)) {
     return {Code::overlap, "a destination overlaps its source without being the same view"};
   }
   for (const Task& other : tasks) {

@@ -10,22 +10,22 @@ namespace fastrope {
 namespace detail {
 
 static inline Status check_and_fill(TableView table, const TableWriter& writer,
-                                    AngleSource angles) noexcept {
+                                    const PlanView& plan, const PositionSource& positions,
+                                    Action action) noexcept {
   FASTROPE_TRY(check_table(table));
-  if (table.pairs != angles.spec->rotary_dim / 2 || table.cos.heads != angles.head_sets) {
+  if (table.pairs != pairs_of(plan.spec) || table.cos.heads != plan.head_sets) {
     return {Code::bad_table,
             "the table and the plan differ in their numbers of pairs or head sets"};
   }
-  const PositionSource& positions = *angles.positions;
+
   const Index rows = table.cos.tokens;
   const bool has_batches = positions.kind == PositionSource::Kind::batch_offsets &&
                            positions.count > 0 && rows % positions.count == 0;
-  const Grid grid = angles.grid =
-      has_batches ? Grid{positions.count, rows / positions.count} : Grid{1, rows};
+  const Grid grid = has_batches ? Grid{positions.count, rows / positions.count} : Grid{1, rows};
   if (positions.kind == PositionSource::Kind::list && positions.count != rows) {
     return {Code::bad_positions, "the number of positions differs from that of the table's rows"};
   }
-  FASTROPE_TRY(check_position_shape(positions, grid, angles.plan->axes));
+  FASTROPE_TRY(check_position_shape(positions, grid, plan.axes));
   if (rows == 0) return {};
   FASTROPE_TRY(check_position_values(positions, grid));
   View sin = table.cos;
@@ -35,6 +35,8 @@ static inline Status check_and_fill(TableView table, const TableWriter& writer,
     return {Code::overlap, "the table's rows, or its cosines and sines, overlap"};
   }
 
+  AngleSource angles = angle_source(plan, positions, grid, action);
+  angles.fills_tile = true;
   const bool needs_no_copy = table.layout == TableLayout::plain &&
                              table.cos.element_bytes == writer.angles.bytes &&
                              table.pairs % pairs_per_group == 0;
@@ -70,8 +72,8 @@ static inline Status fill(const Table<T>& table, const Plan& plan, const Positio
                           Action action = Action::rotate) noexcept {
   static_assert(!std::is_const_v<T>, "a const table cannot be filled");
   using namespace detail;
-  return check_and_fill(erase(table), *FASTROPE_ON_ISA(plan.isa(), table_writer<T>),
-                        angle_source(plan.view(), positions.source(), action));
+  return check_and_fill(erase(table), *FASTROPE_ON_ISA(plan.isa(), table_writer<T>), plan.view(),
+                        positions.source(), action);
 }
 
 }  // namespace fastrope

@@ -9,71 +9,72 @@
 
 namespace fastrope::detail {
 
+/// The most that several passes work on before they move on: the smallest L1 in use.
+constexpr Index slice_bytes = 32768;
+
 /// Rotates the tile's pairs, and copies what `copied` has outside the rotary range.
 static FASTROPE_INLINE void rotate_and_copy(const Task& task, const Work& work, const Rows& rows,
-                                            Corner corner, Range copied,
+                                            const AngleRows& angles, Range copied,
                                             const Gains* gains) noexcept {
-  const Kernels& kernels = *task.kernels;
-  const AngleSource& source = *work.angles;
-  const Range rotary = task.rotary_range(*source.spec);
+  const Spec& spec = *work.angles->spec;
+  const Range rotary = task.rotary_range(spec);
   if (copied.begin < smaller(rotary.begin, copied.end))
-    kernels.copy(rows, {copied.begin, rotary.begin}, gains);
-  if (task.rotates()) {
-    const bool half = source.spec->pairing == Pairing::half;
-    const Range pairs = work.tile->pairs;
-    const AngleRows& angles = work.tile->angles;
-    const Index per_set = heads_per_set(task, source);
-    const Index skipped =
-        corner.token * angles.step + (per_set == 0 ? 0 : corner.head / per_set * source.set_bytes);
-    const RotationJob job{rotary.begin + (half ? 1 : 2) * pairs.begin,
-                          pairs.size(),
-                          pairs_of(*source.spec),
-                          {angles.cos + skipped, angles.sin + skipped, angles.step},
-                          per_set,
-                          source.set_bytes,
-                          gains};
-    (half ? kernels.rotate_half : kernels.rotate_interleaved)(job, rows);
+    task.kernels->copy(rows, {copied.begin, rotary.begin}, gains);
+  if (rotary.end < copied.end) task.kernels->copy(rows, {rotary.end, copied.end}, gains);
+  if (!task.rotates()) return;
+
+  const bool half = spec.pairing == Pairing::half;
+  const Range pairs = work.tile->pairs;
+  const RotationJob job{rotary.begin + (half ? 1 : 2) * pairs.begin,
+                        pairs_of(spec),
+                        {angles.cos, angles.sin, angles.step},
+                        gains};
+  const BlockKernel* block = half ? task.kernels->rotate_half : task.kernels->rotate_interleaved;
+  for (Range left{0, pairs.size()}; left.size() > 0; ++block) {
+    if (left.size() >= block->fewest_pairs) left.begin += block->rotate(job, rows, left);
   }
-  if (rotary.end < copied.end) kernels.copy(rows, {rotary.end, copied.end}, gains);
 }
 
-static inline void rotate_rows_directly(const Task& task, const Work& work, const Rows& rows,
-                                        Corner corner) noexcept {
-  const bool copies = task.copies && work.tile->pairs.begin == 0;
-  rotate_and_copy(task, work, rows, corner, {0, copies ? task.source.channels() : 0}, nullptr);
+static FASTROPE_INLINE Range copied_channels(const Task& task, const Work& work) noexcept {
+  return {0, task.copies && work.tile->pairs.begin == 0 ? task.source.channels() : 0};
 }
 
 static FASTROPE_NOINLINE void run_in_slices(const Task& task, const Work& work) noexcept {
-  SliceShape shape = slice_shape(task, work, INT32_MAX);
-  // Only several passes over the same heads need a slice to stay in L1.
-  const Index rotary_dim = work.angles->spec->rotary_dim;
-  if ((rotary_dim & (rotary_dim - 1)) == 0 &&
-      (!task.copies || task.source.channels() == rotary_dim))
-    shape.tokens = max_tile_tokens;
+  const Spec& spec = *work.angles->spec;
+  const Range copied = copied_channels(task, work);
+  const Index pairs = pairs_of(spec);
+  // Only several passes over the same heads need them to stay in L1.
+  const bool one_pass = (pairs & (pairs - 1)) == 0 && copied.end <= spec.rotary_dim;
+  SliceShape shape = slice_shape(
+      task, work,
+      one_pass ? INT32_MAX : larger(slice_bytes / task.source.bytes(task.source.head_dim), 1));
+  if (one_pass && work.angles->set_bytes == 0) shape.tokens = work.tile->rows.size();
   for_each_run(task, work, [&](const Rows& run, Corner start) FASTROPE_INLINE_LAMBDA {
-    for_each_slice(run, start, shape, heads_per_set(task, *work.angles),
-                   [&](const Rows& rows, Corner corner)
-                       FASTROPE_INLINE_LAMBDA { rotate_rows_directly(task, work, rows, corner); });
+    for_each_slice(task, work, run, start, shape,
+                   [&](const Slice& slice, Corner /*corner*/) FASTROPE_INLINE_LAMBDA {
+                     rotate_and_copy(task, work, slice.rows, slice.angles, copied, nullptr);
+                   });
   });
 }
 
 static inline void run_direct(const Task& task, const Work& work) noexcept {
   const Range rows = work.tile->rows;
-  if (rows.size() > 1 || work.angles->set_bytes > 0 || task.has_slots())
+  if (rows.end > 1 || work.angles->set_bytes > 0 || task.has_slots())
     return run_in_slices(task, work);
-  // One token is one slice. Decoding makes this call for every layer, so it skips the search.
-  const Cell cell = task.source.grid().cell(rows.begin);
+  // A call's first token is one slice. Decoding often has no other, so it skips the search.
   const View& from = task.source;
   const View& to = task.destination;
-  rotate_rows_directly(task, work,
-                       {from.address(cell, work.heads.begin),
-                        to.address(cell, work.heads.begin),
-                        1,
-                        work.heads.size(),
-                        {},
-                        {from.bytes(from.head_stride), to.bytes(to.head_stride)},
-                        0},
-                       {0, work.heads.begin});
+  const Steps steps{from.bytes(from.head_stride), to.bytes(to.head_stride)};
+  const Index head = work.heads.begin;
+  rotate_and_copy(task, work,
+                  {from.data + head * steps.source,
+                   to.data + head * steps.destination,
+                   1,
+                   work.heads.size(),
+                   {},
+                   steps,
+                   stride_over(heads_per_group, steps.source)},
+                  work.tile->angles, copied_channels(task, work), nullptr);
 }
 
 }  // namespace fastrope::detail

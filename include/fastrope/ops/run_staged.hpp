@@ -35,13 +35,14 @@ static FASTROPE_INLINE Range written_channels(const Task& task, const Spec& spec
   return {rotary.begin / block * block, (rotary.end + block - 1) / block * block};
 }
 
-/// `rows` fit in the buffer.
+/// `slice` fits in the buffer.
 static inline void run_stages(const Task& task, const Work& work, const FactorJob& norm,
-                              const Rows& rows, Corner corner) noexcept {
+                              const Slice& slice, Index first_head) noexcept {
+  const Rows& rows = slice.rows;
   const Kernels& kernels = *task.kernels;
   alignas(64) std::byte buffer[staged_bytes];
   alignas(64) double factors[max_staged_heads];
-  const Gains gains = gains_of(task, corner.head, factors);
+  const Gains gains = gains_of(task, first_head, factors);
   const Range channels = written_channels(task, *work.angles->spec);
   const Index head_bytes = norm.channels * kernels.angles.bytes;
   const auto between = [&](bool from_buffer, bool to_buffer) FASTROPE_INLINE_LAMBDA {
@@ -63,7 +64,7 @@ static inline void run_stages(const Task& task, const Work& work, const FactorJo
   if (dequantises) kernels.dequantise(between(false, true), channels, nullptr);
   if (kernels.factors_before != nullptr) kernels.factors_before(norm, rows, factors);
   rotate_and_copy(task, work, dequantises || has_more ? between(dequantises, has_more) : rows,
-                  corner, dequantises && has_more ? Range{} : channels, &gains);
+                  slice.angles, dequantises && has_more ? Range{} : channels, &gains);
   if (kernels.scale_after != nullptr) {
     const Rows rotated = between(true, quantises);
     kernels.factors_after(norm, rotated, factors);
@@ -83,18 +84,19 @@ static inline void run_staged(const Task& task, const Work& work) noexcept {
                  options.epsilon};
 
   for_each_run(task, work, [&](const Rows& run, Corner start) FASTROPE_INLINE_LAMBDA {
-    for_each_slice(run, start, shape, heads_per_set(task, *work.angles),
-                   [&](const Rows& rows, Corner corner) FASTROPE_INLINE_LAMBDA {
-                     if (task.normalises_rows() && corner.head == 0) {
-                       const Index token = corner.token - start.token;
-                       const double squares = task.kernels->sum_of_squares(
-                           run.slice({token, token + 1}, {0, run.heads}), channels);
-                       norm.scale = options.scale /
-                                    std::sqrt(squares / static_cast<double>(run.heads * channels) +
-                                              norm.epsilon);
-                     }
-                     run_stages(task, work, norm, rows, corner);
-                   });
+    for_each_slice(
+        task, work, run, start, shape, [&](Slice& slice, Corner corner) FASTROPE_INLINE_LAMBDA {
+          if (task.normalises_rows() && corner.head == 0) {
+            const Index token = corner.token - start.token;
+            const double squares = task.kernels->sum_of_squares(
+                run.slice({token, token + 1}, {0, run.heads}), channels);
+            norm.scale =
+                options.scale /
+                std::sqrt(squares / static_cast<double>(run.heads * channels) + norm.epsilon);
+          }
+          if (task.normalises_rows()) regroup(slice, 1, 0);
+          run_stages(task, work, norm, slice, corner.head);
+        });
   });
 }
 

@@ -89,25 +89,24 @@ struct SliceShape {
   bool head_major;     // Whether to finish some heads before starting others.
 };
 
+/// Where one visit covers all head sets, how many heads each has; otherwise 0.
+static FASTROPE_INLINE Index heads_per_set(const Task& task, const AngleSource& angles) noexcept {
+  return angles.set_bytes > 0 && task.rotates() ? task.source.heads / angles.head_sets : 0;
+}
+
 /// About `prefetch_bytes` of the source, in at most `most_heads` heads of all its tokens.
 static FASTROPE_INLINE SliceShape slice_shape(const Task& task, const Work& work,
                                               Index most_heads) noexcept {
   const View& source = task.source;
   if (work.tile->rows.size() == 1) return {1, most_heads, 0, false};
-  // A few heads at a time keep few streams open.
+  const bool by_token = task.normalises_rows() || heads_per_set(task, *work.angles) != 0;
   const bool head_major =
       source.bytes(source.head_stride) > source.row_step() && !task.normalises_rows();
-  const Index heads = smaller(work.heads.size(), head_major ? heads_per_group : work.heads.size());
+  const Index heads = head_major ? smaller(work.heads.size(), heads_per_group) : work.heads.size();
   const Index ahead = (prefetch_bytes - 1) / source.bytes(heads * source.head_dim) + 1;
-  const Index tokens =
-      task.normalises_rows() || heads >= most_heads ? 1 : smaller(ahead, most_heads / heads);
-  return {tokens, smaller(heads, most_heads),
-          task.options->source_slots.count == no_slots ? ahead : 0, head_major};
-}
-
-/// Where one visit covers all head sets, how many heads each has; otherwise 0.
-static FASTROPE_INLINE Index heads_per_set(const Task& task, const AngleSource& angles) noexcept {
-  return angles.set_bytes > 0 && task.rotates() ? task.source.heads / angles.head_sets : 0;
+  return {by_token || heads >= most_heads ? 1 : smaller(ahead, most_heads / heads),
+          smaller(heads, most_heads), task.options->source_slots.count == no_slots ? ahead : 0,
+          head_major};
 }
 
 /// How many of `count` heads from `first` on are whole sets, or else within one.
@@ -118,17 +117,43 @@ static FASTROPE_INLINE Index fit_to_sets(Index count, Index first, Index per_set
                                           : count - count % per_set;
 }
 
-/// Calls `visit(rows, corner)` on slices that cover `run`.
+/// Heads, with their angles.
+struct Slice {
+  Rows rows;
+  AngleRows angles;
+};
+
+/// Kernels change angles and weights only from token to token. So where those differ within a
+/// token, each `size` of its heads pose as a token.
+static FASTROPE_INLINE void regroup(Slice& slice, Index size, Index angle_step) noexcept {
+  Rows& rows = slice.rows;
+  if (rows.heads <= size) return;
+  rows.tokens = rows.heads / size;
+  rows.heads = size;
+  rows.token_steps = {size * rows.head_steps.source, size * rows.head_steps.destination};
+  slice.angles.step = angle_step;
+}
+
+/// Calls `visit(slice, corner)` on slices that cover `run`.
 template <class Visit>
-static FASTROPE_INLINE void for_each_slice(Rows run, Corner corner, SliceShape shape, Index per_set,
+static FASTROPE_INLINE void for_each_slice(const Task& task, const Work& work, Rows run,
+                                           Corner start, SliceShape shape,
                                            const Visit& visit) noexcept {
+  const Index per_set = heads_per_set(task, *work.angles);
+  const Index set_bytes = work.angles->set_bytes;
+  const AngleRows angles = task.rotates() ? work.tile->angles : AngleRows{};
   run.lookahead = stride_over(shape.tokens_ahead, run.token_steps.source);
   for (Index token = 0, head = 0; token < run.tokens && head < run.heads;) {
+    const Corner corner{start.token + token, start.head + head};
     const Index tokens_end = smaller(token + shape.tokens, run.tokens);
     const Index heads_end =
-        head + fit_to_sets(smaller(shape.heads, run.heads - head), corner.head + head, per_set);
-    visit(run.slice({token, tokens_end}, {head, heads_end}),
-          Corner{corner.token + token, corner.head + head});
+        head + fit_to_sets(smaller(shape.heads, run.heads - head), corner.head, per_set);
+    const Index skipped =
+        corner.token * angles.step + (per_set == 0 ? 0 : corner.head / per_set * set_bytes);
+    Slice slice{run.slice({token, tokens_end}, {head, heads_end}),
+                {angles.cos + skipped, angles.sin + skipped, angles.step}};
+    if (per_set != 0) regroup(slice, per_set, set_bytes);
+    visit(slice, corner);
     if (shape.head_major ? tokens_end == run.tokens : heads_end < run.heads) {
       head = heads_end;
       token = shape.head_major ? 0 : token;

@@ -51,10 +51,10 @@ static FASTROPE_INLINE Status check_table(TableView& table) noexcept {
 }
 
 /// Whether token n of the call is at `positions.first + n`.
-static FASTROPE_INLINE bool counts_up(const AngleSource& source) noexcept {
+static FASTROPE_INLINE bool counts_up(const PositionSource& positions, Grid grid) noexcept {
   using Kind = PositionSource::Kind;
-  return source.positions->kind == Kind::in_order ||
-         (source.positions->kind == Kind::consecutive && source.grid.batches == 1);
+  return positions.kind == Kind::in_order ||
+         (positions.kind == Kind::consecutive && grid.batches == 1);
 }
 
 static FASTROPE_NOINLINE bool are_all_rows(const AngleSource& source, Index table_rows) noexcept {
@@ -73,8 +73,9 @@ static FASTROPE_NOINLINE bool are_all_rows(const AngleSource& source, Index tabl
 static inline Status check_table_positions(const AngleSource& source) noexcept {
   const Index table_rows = source.table->cos.tokens;
   const Index first = source.positions->first;
-  if (counts_up(source) ? first >= 0 && first <= table_rows - source.grid.rows()
-                        : are_all_rows(source, table_rows))
+  if (counts_up(*source.positions, source.grid)
+          ? first >= 0 && first <= table_rows - source.grid.rows()
+          : are_all_rows(source, table_rows))
     return {};
   return {Code::bad_positions, "a position is not a row of the table"};
 }
@@ -110,8 +111,8 @@ static FASTROPE_INLINE void point_into_table(const TableView& table, Index first
 }
 
 /// Copies the rows into the tile, unless they turn out to follow one another and need no change.
-static FASTROPE_NOINLINE void gather_rows(const AngleSource& source, const AngleKernel& kernel,
-                                          AngleTile& tile) noexcept {
+static inline void gather_rows(const AngleSource& source, const AngleKernel& kernel,
+                               AngleTile& tile) noexcept {
   const TableView& table = *source.table;
   Fixed positions[max_tile_tokens];
   read_positions(*source.positions, source.grid, tile.rows, positions);
@@ -131,11 +132,10 @@ static FASTROPE_NOINLINE void gather_rows(const AngleSource& source, const Angle
       table_job(table, rows, tile, source.action == Action::backward));
 }
 
-static inline void angles_from_table(const AngleSource& source, const AngleKernel& kernel,
-                                     AngleTile& tile) noexcept {
-  if (counts_up(source) && can_read_in_place(*source.table, kernel.bytes, source.action))
-    return point_into_table(*source.table, source.positions->first + tile.rows.begin, tile);
-  gather_rows(source, kernel, tile);
+/// For positions that count up, in a table that kernels can read.
+static inline void point_at_rows(const AngleSource& source, const AngleKernel& /*kernel*/,
+                                 AngleTile& tile) noexcept {
+  point_into_table(*source.table, source.positions->first + tile.rows.begin, tile);
 }
 
 }  // namespace fastrope::detail

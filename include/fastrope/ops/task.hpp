@@ -68,6 +68,18 @@ struct Tasks {
 
   FASTROPE_INLINE Task* begin() const noexcept { return first; }
   FASTROPE_INLINE Task* end() const noexcept { return first + count; }
+
+  FASTROPE_INLINE const Task* first_present() const noexcept {
+    const Task* task = first;
+    while (task != end() && task->is_absent()) ++task;
+    return task;
+  }
+
+  /// The tokens that all must have.
+  FASTROPE_INLINE Grid grid() const noexcept {
+    const Task* const task = first_present();
+    return task == end() ? Grid{} : task->grid();
+  }
 };
 
 }  // namespace fastrope::detail

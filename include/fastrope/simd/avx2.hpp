@@ -68,13 +68,20 @@ static FASTROPE_INLINE __m256i round_to_bf16(__m256i even, __m256i odd) {
   return _mm256_max_epi16(kept, _mm256_adds_epu16(kept, carry));
 }
 
+/// GCC 12 would load a vector again for each use of it.
+template <class Register>
+static FASTROPE_INLINE Register in_register(Register x) {
+  FASTROPE_HOLD_IN_REGISTER(x.raw);
+  return x;
+}
+
 template <int N>
 static FASTROPE_INLINE F32 load_lanes(const float* p) {
-  return {_mm256_castsi256_ps(load_ymm<4 * N>(p))};
+  return in_register(F32{_mm256_castsi256_ps(load_ymm<4 * N>(p))});
 }
 template <int N>
 static FASTROPE_INLINE F64 load_lanes(const double* p) {
-  return {_mm256_castsi256_pd(load_ymm<8 * N>(p))};
+  return in_register(F64{_mm256_castsi256_pd(load_ymm<8 * N>(p))});
 }
 template <int N>
 static FASTROPE_INLINE U32 load_lanes(const std::uint32_t* p) {
@@ -99,7 +106,9 @@ static FASTROPE_INLINE void store_lanes(double* p, F64 x) {
 }
 template <int N>
 static FASTROPE_INLINE void store_lanes(f16* p, F32 x) {
-  store_xmm<2 * N>(p, _mm256_cvtps_ph(x.raw, _MM_FROUND_TO_NEAREST_INT));
+  __m128i halves = _mm256_cvtps_ph(x.raw, _MM_FROUND_TO_NEAREST_INT);
+  FASTROPE_HOLD_IN_REGISTER(halves);  // Clang 14 would convert to memory: 40% slower on Zen 5.
+  store_xmm<2 * N>(p, halves);
 }
 template <int N>
 static FASTROPE_INLINE void store_lanes(bf16* p, F32 x) {
@@ -187,6 +196,13 @@ static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) {
 }
 static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) {
   return {_mm256_fmadd_pd(a.raw, b.raw, c.raw)};
+}
+
+static FASTROPE_INLINE F32 mul_sub(F32 a, F32 b, F32 c) {
+  return {_mm256_fmsub_ps(a.raw, b.raw, c.raw)};
+}
+static FASTROPE_INLINE F64 mul_sub(F64 a, F64 b, F64 c) {
+  return {_mm256_fmsub_pd(a.raw, b.raw, c.raw)};
 }
 
 static FASTROPE_INLINE F32 over_root(F32 a, F32 b) {

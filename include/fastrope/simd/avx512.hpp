@@ -51,13 +51,20 @@ static FASTROPE_INLINE __m512i round_to_bf16(__m512i even, __m512i odd) {
   return _mm512_mask_max_epi16(kept, carry, kept, _mm512_adds_epu16(kept, one));
 }
 
+/// GCC 12 would load a vector again for each use of it.
+template <class Register>
+static FASTROPE_INLINE Register in_register(Register x) {
+  FASTROPE_HOLD_IN_REGISTER(x.raw);
+  return x;
+}
+
 template <int N>
 static FASTROPE_INLINE F32 load_lanes(const float* p) {
-  return {_mm512_castsi512_ps(load_zmm<4 * N>(p))};
+  return in_register(F32{_mm512_castsi512_ps(load_zmm<4 * N>(p))});
 }
 template <int N>
 static FASTROPE_INLINE F64 load_lanes(const double* p) {
-  return {_mm512_castsi512_pd(load_zmm<8 * N>(p))};
+  return in_register(F64{_mm512_castsi512_pd(load_zmm<8 * N>(p))});
 }
 template <int N>
 static FASTROPE_INLINE U32 load_lanes(const std::uint32_t* p) {
@@ -164,6 +171,13 @@ static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) {
 }
 static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) {
   return {_mm512_fmadd_pd(a.raw, b.raw, c.raw)};
+}
+
+static FASTROPE_INLINE F32 mul_sub(F32 a, F32 b, F32 c) {
+  return {_mm512_fmsub_ps(a.raw, b.raw, c.raw)};
+}
+static FASTROPE_INLINE F64 mul_sub(F64 a, F64 b, F64 c) {
+  return {_mm512_fmsub_pd(a.raw, b.raw, c.raw)};
 }
 
 static FASTROPE_INLINE F32 over_root(F32 a, F32 b) {

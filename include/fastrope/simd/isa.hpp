@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "fastrope/core/compiler.hpp"
+
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #define FASTROPE_X86
 #include <immintrin.h>
@@ -51,7 +53,7 @@ struct CpuidLeaf {
   std::uint32_t eax, ebx, ecx, edx;
 };
 
-inline CpuidLeaf cpuid(int leaf) noexcept {
+static inline CpuidLeaf cpuid(int leaf) noexcept {
 #ifdef _MSC_VER
   int words[4];
   __cpuidex(words, leaf, 0);
@@ -65,7 +67,7 @@ inline CpuidLeaf cpuid(int leaf) noexcept {
 }
 
 /// The register sets that the operating system saves (XCR0). Needs OSXSAVE.
-inline std::uint32_t saved_registers() noexcept {
+static inline std::uint32_t saved_registers() noexcept {
 #if defined(_MSC_VER) && !defined(__clang__)
   return static_cast<std::uint32_t>(_xgetbv(0));
 #else
@@ -75,11 +77,11 @@ inline std::uint32_t saved_registers() noexcept {
 #endif
 }
 
-constexpr bool has_all(std::uint32_t bits, std::uint32_t wanted) noexcept {
+static constexpr bool has_all(std::uint32_t bits, std::uint32_t wanted) noexcept {
   return (bits & wanted) == wanted;
 }
 
-inline bool saves_avx512_registers() noexcept {
+static inline bool saves_avx512_registers() noexcept {
 #ifdef __APPLE__
   // macOS turns this state on at first use, so XCR0 does not show it yet.
   int enabled = 0;
@@ -90,7 +92,7 @@ inline bool saves_avx512_registers() noexcept {
 #endif
 }
 
-inline Isa detect_isa() noexcept {
+static inline Isa detect_isa() noexcept {
   constexpr std::uint32_t fma_osxsave_avx_f16c = 1U << 12 | 1U << 27 | 1U << 28 | 1U << 29;
   constexpr std::uint32_t xmm_ymm = 0x6;
   constexpr std::uint32_t avx2_bit = 1U << 5;
@@ -104,32 +106,34 @@ inline Isa detect_isa() noexcept {
 
 #elif defined(FASTROPE_NEON)
 
-inline Isa detect_isa() noexcept { return Isa::neon; }
+static inline Isa detect_isa() noexcept { return Isa::neon; }
 
 #else
 
-inline Isa detect_isa() noexcept { return Isa::portable; }
+static inline Isa detect_isa() noexcept { return Isa::portable; }
 
 #endif
 
 // Zero until detected. Threads that race here store the same value.
-inline std::atomic<Isa> detected_isa{};
+inline std::atomic<int> detected_isa{0};
+
+static FASTROPE_NOINLINE Isa remember_isa() noexcept {
+  const Isa isa = detect_isa();
+  detected_isa.store(static_cast<int>(isa), std::memory_order_relaxed);
+  return isa;
+}
 
 }  // namespace detail
 
 /// The fastest instruction set that this processor runs. New plans use it.
-inline Isa best_isa() noexcept {
-  Isa isa = detail::detected_isa.load(std::memory_order_relaxed);
-  if (isa == Isa{}) {
-    isa = detail::detect_isa();
-    detail::detected_isa.store(isa, std::memory_order_relaxed);
-  }
-  return isa;
+FASTROPE_INLINE Isa best_isa() noexcept {
+  const int isa = detail::detected_isa.load(std::memory_order_relaxed);
+  return isa != 0 ? static_cast<Isa>(isa) : detail::remember_isa();
 }
 
-inline bool is_supported(Isa isa) noexcept {
+FASTROPE_INLINE bool is_supported(Isa isa) noexcept {
   const Isa best = best_isa();
-  return isa == Isa::portable || isa == best || (isa == Isa::avx2 && best == Isa::avx512);
+  return isa == best || isa == Isa::portable || (isa == Isa::avx2 && best == Isa::avx512);
 }
 
 }  // namespace fastrope

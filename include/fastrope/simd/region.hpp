@@ -21,3 +21,10 @@
 #define FASTROPE_BEGIN_REGION(features)
 #define FASTROPE_END_REGION
 #endif
+
+// Keeps a load or a store from being folded into other instructions.
+#if defined(__GNUC__) || defined(__clang__)
+#define FASTROPE_HOLD_IN_REGISTER(vector) __asm__("" : "+v"(vector))
+#else
+#define FASTROPE_HOLD_IN_REGISTER(vector)
+#endif
