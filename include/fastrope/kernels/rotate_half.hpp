@@ -22,7 +22,7 @@ struct HalfPairing {
     const auto v_weights = gain.template weights<Order, N>(channel + partner);
     const auto u_to_u = c * u_weights;
     const auto u_to_v = s * u_weights;
-    const auto v_to_u = s * v_weights;
+    const auto v_to_u = -s * v_weights;
     const auto v_to_v = c * v_weights;
 
     for_each_head(
@@ -32,7 +32,7 @@ struct HalfPairing {
           const auto u = Order::template load<N>(x);
           const auto v = Order::template load<N>(x + partner);
           const auto factor = gain.template factor<N>(head);
-          Order::template store_results<N>(y, mul_sub(u, u_to_u, v * v_to_u) * factor, y + partner,
+          Order::template store_results<N>(y, mul_add(u, u_to_u, v * v_to_u) * factor, y + partner,
                                            mul_add(v, v_to_v, u * u_to_v) * factor);
         });
   }

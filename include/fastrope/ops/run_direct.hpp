@@ -57,24 +57,23 @@ static FASTROPE_NOINLINE void run_in_slices(const Task& task, const Work& work) 
   });
 }
 
+static FASTROPE_INLINE bool is_one_slice(const Task& task, const Work& work) noexcept {
+  if (task.has_slots() || work.angles->set_bytes > 0) return false;
+  if (work.tile->rows.end == 1) return true;
+  const View& source = task.source;
+  return source.bytes(work.tile->rows.size() * work.heads.size() * source.head_dim) <=
+             slice_bytes &&
+         source.has_even_rows() && task.destination.has_even_rows();
+}
+
 static inline void run_direct(const Task& task, const Work& work) noexcept {
-  const Range rows = work.tile->rows;
-  if (rows.end > 1 || work.angles->set_bytes > 0 || task.has_slots())
-    return run_in_slices(task, work);
-  // A call's first token is one slice. Decoding often has no other, so it skips the search.
-  const View& from = task.source;
-  const View& to = task.destination;
-  const Steps steps{from.bytes(from.head_stride), to.bytes(to.head_stride)};
-  const Index head = work.heads.begin;
-  rotate_and_copy(task, work,
-                  {from.data + head * steps.source,
-                   to.data + head * steps.destination,
-                   1,
-                   work.heads.size(),
-                   {},
-                   steps,
-                   stride_over(heads_per_group, steps.source)},
-                  work.tile->angles, copied_channels(task, work), nullptr);
+  if (!is_one_slice(task, work)) return run_in_slices(task, work);
+  // Decoding makes such calls for every layer, and the search for slices would double their cost.
+  Rows rows = rows_at(task, task.source.data, task.destination.data, 0, 0)
+                  .slice(work.tile->rows, work.heads);
+  rows.lookahead = rows.tokens > 1 ? stride_over(rows.tokens, rows.token_steps.source)
+                                   : stride_over(heads_per_group, rows.head_steps.source);
+  rotate_and_copy(task, work, rows, work.tile->angles, copied_channels(task, work), nullptr);
 }
 
 }  // namespace fastrope::detail

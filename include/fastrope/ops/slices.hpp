@@ -48,6 +48,19 @@ static FASTROPE_INLINE Run first_run(const View& view, const Slots& slots, Range
   return {view.address(cell, head), tokens};
 }
 
+static FASTROPE_INLINE Rows rows_at(const Task& task, const std::byte* source,
+                                    std::byte* destination, Index tokens, Index heads) noexcept {
+  const View& from = task.source;
+  const View& to = task.destination;
+  return {source,
+          destination,
+          tokens,
+          heads,
+          {from.row_step(), to.row_step()},
+          {from.bytes(from.head_stride), to.bytes(to.head_stride)},
+          0};
+}
+
 /// Where a slice starts: its token in the tile, and its head in the operand.
 struct Corner {
   Index token;
@@ -59,24 +72,16 @@ template <class Visit>
 static FASTROPE_INLINE void for_each_run(const Task& task, const Work& work,
                                          const Visit& visit) noexcept {
   const OperandOptions& options = *task.options;
-  const View& source = task.source;
-  const View& destination = task.destination;
   Range rows = work.tile->rows;
   do {
-    const Run from = first_run(source, options.source_slots, rows, work.heads.begin);
+    const Run from = first_run(task.source, options.source_slots, rows, work.heads.begin);
     const Run to = !options.has_destination
                        ? from
-                       : first_run(destination, options.destination_slots,
+                       : first_run(task.destination, options.destination_slots,
                                    {rows.begin, rows.begin + from.tokens}, work.heads.begin);
     if (from.address != nullptr && to.address != nullptr) {
-      Rows run{from.address,
-               to.address,
-               to.tokens,
-               work.heads.size(),
-               {source.row_step(), destination.row_step()},
-               {source.bytes(source.head_stride), destination.bytes(destination.head_stride)},
-               0};
-      visit(run, Corner{rows.begin - work.tile->rows.begin, work.heads.begin});
+      visit(rows_at(task, from.address, to.address, to.tokens, work.heads.size()),
+            Corner{rows.begin - work.tile->rows.begin, work.heads.begin});
     }
     rows.begin += to.tokens;
   } while (rows.begin < rows.end);

@@ -31,7 +31,7 @@ struct View : Heads<std::byte> {  // Strides and head_dim still count elements.
   }
   /// Whether that step also leads from one batch entry into the next.
   FASTROPE_INLINE bool has_even_rows() const noexcept {
-    return tokens == 1 || batch_stride == stride_over(tokens, token_stride);
+    return batches == 1 || tokens == 1 || batch_stride == stride_over(tokens, token_stride);
   }
 
   FASTROPE_INLINE std::byte* address(Cell cell, Index head) const noexcept {

@@ -198,13 +198,6 @@ static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) {
   return {_mm256_fmadd_pd(a.raw, b.raw, c.raw)};
 }
 
-static FASTROPE_INLINE F32 mul_sub(F32 a, F32 b, F32 c) {
-  return {_mm256_fmsub_ps(a.raw, b.raw, c.raw)};
-}
-static FASTROPE_INLINE F64 mul_sub(F64 a, F64 b, F64 c) {
-  return {_mm256_fmsub_pd(a.raw, b.raw, c.raw)};
-}
-
 static FASTROPE_INLINE F32 over_root(F32 a, F32 b) {
   return {_mm256_div_ps(a.raw, _mm256_sqrt_ps(b.raw))};
 }

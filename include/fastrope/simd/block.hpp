@@ -51,11 +51,6 @@ static FASTROPE_INLINE Twin<Half> mul_add(Twin<Half> a, Twin<Half> b, Twin<Half>
 }
 
 template <class Half>
-static FASTROPE_INLINE Twin<Half> mul_sub(Twin<Half> a, Twin<Half> b, Twin<Half> c) {
-  return {mul_sub(a.low, b.low, c.low), mul_sub(a.high, b.high, c.high)};
-}
-
-template <class Half>
 static FASTROPE_INLINE Twin<Half> swap_neighbours(Twin<Half> x) {
   return {swap_neighbours(x.low), swap_neighbours(x.high)};
 }

@@ -58,7 +58,8 @@ static FASTROPE_INLINE F32 load_lanes(const f16* p) {
 }
 template <int N>
 static FASTROPE_INLINE F32 load_lanes(const bf16* p) {
-  return {vreinterpretq_f32_u32(vshll_n_u16(load_bytes<2 * N, uint16x4_t>(p), 16))};
+  const auto bits = load_bytes<2 * N, uint16x4_t>(p);
+  return {vreinterpretq_f32_u32(vshll_n_u16(bits, 16))};
 }
 
 template <int N>
@@ -145,9 +146,6 @@ static FASTROPE_INLINE F32 operator+(F32 a, F32 b) { return {vaddq_f32(a.raw, b.
 static FASTROPE_INLINE F64 operator+(F64 a, F64 b) { return {vaddq_f64(a.raw, b.raw)}; }
 static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) { return {vfmaq_f32(c.raw, a.raw, b.raw)}; }
 static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) { return {vfmaq_f64(c.raw, a.raw, b.raw)}; }
-
-static FASTROPE_INLINE F32 mul_sub(F32 a, F32 b, F32 c) { return mul_add(a, b, -c); }
-static FASTROPE_INLINE F64 mul_sub(F64 a, F64 b, F64 c) { return mul_add(a, b, -c); }
 
 static FASTROPE_INLINE F32 over_root(F32 a, F32 b) { return {vdivq_f32(a.raw, vsqrtq_f32(b.raw))}; }
 static FASTROPE_INLINE F64 over_root(F64 a, F64 b) { return {vdivq_f64(a.raw, vsqrtq_f64(b.raw))}; }

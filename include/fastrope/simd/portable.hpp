@@ -127,10 +127,6 @@ static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) { return {a.raw * b.raw 
 static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) { return {a.raw * b.raw + c.raw}; }
 #endif
 
-/// a * b - c, likewise.
-static FASTROPE_INLINE F32 mul_sub(F32 a, F32 b, F32 c) { return mul_add(a, b, -c); }
-static FASTROPE_INLINE F64 mul_sub(F64 a, F64 b, F64 c) { return mul_add(a, b, -c); }
-
 /// Lanes of `set` where the top bit of `flags` is set, of `clear` elsewhere.
 template <class Register>
 static FASTROPE_INLINE Register select(U32 flags, Register set, Register clear) {
