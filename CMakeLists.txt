@@ -1,18 +1,30 @@
 cmake_minimum_required(VERSION 3.21)
-project(fastrope VERSION 0.1.0 DESCRIPTION "Exact, fast rotary position embedding" LANGUAGES CXX)
+
+file(STRINGS ${CMAKE_CURRENT_SOURCE_DIR}/include/fastrope/core/version.hpp version
+     REGEX "^#define FASTROPE_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(fastrope VERSION ${version} DESCRIPTION "Exact, fast rotary position embedding" LANGUAGES CXX)
 
 add_library(fastrope INTERFACE)
 add_library(fastrope::fastrope ALIAS fastrope)
 target_include_directories(fastrope INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(fastrope INTERFACE cxx_std_17)
 
+option(FASTROPE_INSTALL "Install the headers and package files" ${PROJECT_IS_TOP_LEVEL})
+if(FASTROPE_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
 option(FASTROPE_DEVELOP "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 if(FASTROPE_DEVELOP)
   include(cmake/develop.cmake)
   enable_testing()
-  add_subdirectory(examples)
+  if(NOT FASTROPE_ONLY_TESTS)
+    add_subdirectory(examples)
+  endif()
   add_subdirectory(tests)
-  if(NOT CMAKE_CROSSCOMPILING)
+  if(NOT FASTROPE_ONLY_TESTS AND NOT CMAKE_CROSSCOMPILING)
     add_subdirectory(bench)
   endif()
 endif()

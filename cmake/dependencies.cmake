@@ -2,7 +2,6 @@
 
 include(FetchContent)
 
-
 macro(fastrope_require package target repository commit)
   if(NOT TARGET ${target})
     find_package(${package} CONFIG QUIET)
@@ -22,22 +21,14 @@ set(INSTALL_GTEST OFF)
 set(BENCHMARK_ENABLE_TESTING OFF)
 set(BENCHMARK_ENABLE_INSTALL OFF)
 
-# Debian installs GoogleTest's sources too, which a cross build needs.
+# Debian installs GoogleTest's sources too, which another platform or compiler needs.
 set(debian_googletest /usr/src/googletest)
-if(CMAKE_CROSSCOMPILING AND EXISTS ${debian_googletest})
+if((CMAKE_CROSSCOMPILING OR FASTROPE_ONLY_TESTS) AND EXISTS ${debian_googletest})
   add_subdirectory(${debian_googletest} googletest EXCLUDE_FROM_ALL SYSTEM)
 endif()
 
 fastrope_require(GTest GTest::gmock_main https://github.com/google/googletest.git
                  52eb8108c5bdec04579160ae17225d66034bd723) # 1.17.0
-fastrope_require(nlohmann_json nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git
-                 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
-fastrope_require(CLI11 CLI11::CLI11 https://github.com/CLIUtils/CLI11.git
-                 6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9) # 2.4.2
-if(NOT CMAKE_CROSSCOMPILING)
-  fastrope_require(benchmark benchmark::benchmark https://github.com/google/benchmark.git
-                   eddb0241389718a23a42db6af5f0164b6e0139af) # 1.9.4
-endif()
 
 # Eigen's own build would add its tests to ours, so only its headers are taken.
 fastrope_require(Eigen3 Eigen3::Eigen https://gitlab.com/libeigen/eigen.git
@@ -45,6 +36,19 @@ fastrope_require(Eigen3 Eigen3::Eigen https://gitlab.com/libeigen/eigen.git
 if(NOT TARGET Eigen3::Eigen)
   add_library(Eigen3::Eigen INTERFACE IMPORTED)
   target_include_directories(Eigen3::Eigen INTERFACE ${eigen3_SOURCE_DIR})
+endif()
+
+if(FASTROPE_ONLY_TESTS)
+  return()
+endif()
+
+fastrope_require(nlohmann_json nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git
+                 9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
+fastrope_require(CLI11 CLI11::CLI11 https://github.com/CLIUtils/CLI11.git
+                 6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9) # 2.4.2
+if(NOT CMAKE_CROSSCOMPILING)
+  fastrope_require(benchmark benchmark::benchmark https://github.com/google/benchmark.git
+                   eddb0241389718a23a42db6af5f0164b6e0139af) # 1.9.4
 endif()
 
 # Peers, for benchmarks and comparisons. Point CMAKE_PREFIX_PATH at them.

@@ -4,79 +4,90 @@ find_package(Threads REQUIRED)
 add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE .)
 target_compile_definitions(test_support INTERFACE FASTROPE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_link_libraries(test_support INTERFACE GTest::gmock_main Eigen3::Eigen
-                                             nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(test_support INTERFACE GTest::gmock_main Eigen3::Eigen Threads::Threads)
 
-# A GoogleTest program on `library`, which is the include folder or the single header. Each
+# A GoogleTest program on `libraries`, which have the include folder or the single header. Each
 # translation unit has its own copy of the kernels, so sources are compiled in batches, and each
 # source has a namespace of its own.
-function(fastrope_test name library label)
+function(fastrope_test name libraries label)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE ${library} test_support)
+  target_link_libraries(${name} PRIVATE ${libraries} test_support)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
   gtest_discover_tests(${name} TEST_PREFIX ${name}. NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
                        PROPERTIES LABELS ${label})
 endfunction()
 
-set(unit_sources
+set(core_sources
     core/elements_test.cpp
-    core/result_test.cpp
     simd/isa_test.cpp
-    plan/axes_test.cpp
     plan/plan_test.cpp
-    plan/scaling_test.cpp
     kernels/angles_test.cpp
+    ops/random_calls_test.cpp
+    ops/refusals_test.cpp)
+set(threaded_sources ops/part_test.cpp ops/tables_test.cpp)
+set(unit_sources
+    ${core_sources}
+    ${threaded_sources}
     kernels/pipeline_test.cpp
     kernels/quantised_test.cpp
     ops/fused_test.cpp
     ops/layouts_test.cpp
     ops/overlap_test.cpp
-    ops/part_test.cpp
     ops/positions_test.cpp
     ops/properties_test.cpp
-    ops/refusals_test.cpp
-    ops/tables_test.cpp
     ops/upkeep_test.cpp
+    core/result_test.cpp
+    plan/axes_test.cpp
+    plan/scaling_test.cpp
     compat/compat_test.cpp
     model/gguf_test.cpp
     model/hf_config_test.cpp
     model/permute_test.cpp
     eigen_test.cpp
     testing/testing_test.cpp)
+set(with_json fastrope::fastrope nlohmann_json::nlohmann_json)
+
+# A preset for another platform or sanitizer builds one of these alone.
+if(FASTROPE_ONLY_TESTS)
+  fastrope_test(${FASTROPE_ONLY_TESTS}_test fastrope::fastrope library ${${FASTROPE_ONLY_TESTS}_sources})
+  return()
+endif()
 
 # These also run under the sanitizers and on other processors.
-fastrope_test(unit_test fastrope::fastrope library ${unit_sources})
-fastrope_test(conformance_test fastrope::fastrope library conformance/angles_test.cpp
+fastrope_test(unit_test "${with_json}" library ${unit_sources})
+fastrope_test(conformance_test "${with_json}" library conformance/angles_test.cpp
               conformance/engines_test.cpp conformance/gguf_test.cpp
               conformance/model_types_test.cpp conformance/models_test.cpp)
 if(ggml_FOUND)
   target_link_libraries(conformance_test PRIVATE ggml::ggml)
   target_compile_definitions(conformance_test PRIVATE FASTROPE_HAS_GGML)
-  fastrope_test(ggml_test "fastrope::fastrope;ggml::ggml" native compat/ggml_test.cpp)
+  fastrope_test(ggml_test "${with_json};ggml::ggml" native compat/ggml_test.cpp)
   if(ggml_VERSION VERSION_GREATER_EQUAL 0.21)
     target_compile_definitions(ggml_test PRIVATE FASTROPE_GGML_HAS_OFFSET)
   endif()
 endif()
 add_custom_target(library_tests DEPENDS unit_test conformance_test)
 
-fastrope_test(single_header_test fastrope_single native ${unit_sources})
-fastrope_test(examples_test fastrope::fastrope native examples/attention_test.cpp
+fastrope_test(single_header_test "fastrope_single;nlohmann_json::nlohmann_json" native ${unit_sources})
+fastrope_test(examples_test "${with_json}" native examples/attention_test.cpp
               examples/comparison_test.cpp examples/decoder_test.cpp)
-fastrope_test(analysis_test fastrope::fastrope native analysis/analysis_test.cpp
+fastrope_test(analysis_test "${with_json}" native analysis/analysis_test.cpp
               analysis/diagnostics_test.cpp analysis/search_test.cpp)
 fastrope_test(allocation_test fastrope::fastrope native ops/allocation_test.cpp)
 
 if(NOT MSVC)
-  fastrope_test(no_exceptions_test fastrope::fastrope native model/hf_config_test.cpp)
+  fastrope_test(no_exceptions_test "${with_json}" native model/hf_config_test.cpp)
   target_compile_options(no_exceptions_test PRIVATE -fno-exceptions)
   set_target_properties(no_exceptions_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
   # A header inherits its user's flags.
-  fastrope_test(fast_math_test fastrope::fastrope native kernels/angles_test.cpp
-                plan/plan_test.cpp ops/refusals_test.cpp)
+  set(bound_sources kernels/angles_test.cpp plan/plan_test.cpp ops/random_calls_test.cpp ops/refusals_test.cpp)
+  fastrope_test(fast_math_test fastrope::fastrope native ${bound_sources})
   target_compile_options(fast_math_test PRIVATE -O3 -ffast-math)
   target_link_options(fast_math_test PRIVATE -ffast-math)
-  set_target_properties(fast_math_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  fastrope_test(unoptimised_test fastrope::fastrope native ${bound_sources})
+  target_compile_options(unoptimised_test PRIVATE -O0 -UNDEBUG)
+  set_target_properties(fast_math_test unoptimised_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_options(fastrope-quickstart PRIVATE -fno-exceptions -fno-rtti)
 endif()
 
@@ -87,7 +98,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=docs_test.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/docs/extract.cmake
   DEPENDS ${pages} docs/extract.cmake
   VERBATIM)
-fastrope_test(docs_test fastrope::fastrope native ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cpp)
+fastrope_test(docs_test "${with_json}" native ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cpp)
 if(NOT MSVC)
   target_compile_options(docs_test PRIVATE -Wno-shadow -Wno-unused)
 endif()
@@ -106,6 +117,10 @@ endif()
 # The score was computed with NumPy in float64.
 add_test(NAME quickstart COMMAND fastrope-quickstart)
 set_tests_properties(quickstart PROPERTIES PASS_REGULAR_EXPRESSION "offset 0: +-6.1290\n.*10\\^18: -6.1290")
+
+if(NOT MSVC AND NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(packaging)
+endif()
 
 # clang-tidy needs to see each source only once.
 set_target_properties(single_header_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

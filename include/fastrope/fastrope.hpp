@@ -13,6 +13,7 @@
 #include "fastrope/core/elements.hpp"
 #include "fastrope/core/heads.hpp"
 #include "fastrope/core/positions.hpp"
+#include "fastrope/core/version.hpp"
 #include "fastrope/ops/fill.hpp"
 #include "fastrope/ops/owned_table.hpp"
 #include "fastrope/ops/rotate.hpp"

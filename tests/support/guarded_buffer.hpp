@@ -1,7 +1,11 @@
 #pragma once
 
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <sys/mman.h>
 #include <unistd.h>
+#endif
 
 #include <cstddef>
 #include <cstring>
@@ -10,32 +14,42 @@
 
 namespace fastrope::test {
 
-/// Address space that faults on any access, except where it is opened.
+/// Address space that faults on any access, except where it is opened. WebAssembly cannot fault.
 class Reservation {
  public:
-  explicit Reservation(std::size_t bytes)
-      : bytes_(bytes),
-        start_(
-            mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
-    if (start_ == MAP_FAILED) throw std::runtime_error("cannot reserve address space");
-  }
   Reservation(const Reservation&) = delete;
   Reservation& operator=(const Reservation&) = delete;
-  ~Reservation() { munmap(start_, bytes_); }
 
+#ifdef _WIN32
+  explicit Reservation(std::size_t bytes)
+      : start_(VirtualAlloc(nullptr, bytes, MEM_RESERVE, PAGE_NOACCESS)) {}
+  ~Reservation() { VirtualFree(start_, 0, MEM_RELEASE); }
+  static std::size_t page() { return 4096; }
+#else
+  explicit Reservation(std::size_t bytes)
+      : start_(mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)),
+        bytes_(bytes) {}
+  ~Reservation() { munmap(start_, bytes_); }
   static std::size_t page() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
+#endif
 
   /// `offset` is a whole number of pages.
   void* open(std::size_t offset, std::size_t bytes) {
     void* const address = static_cast<char*>(start_) + offset;
-    if (mprotect(address, bytes, PROT_READ | PROT_WRITE) != 0)
-      throw std::runtime_error("cannot map a page");
+#ifdef _WIN32
+    const bool opened =
+        start_ != nullptr && VirtualAlloc(address, bytes, MEM_COMMIT, PAGE_READWRITE) != nullptr;
+#else
+    const bool opened =
+        start_ != MAP_FAILED && mprotect(address, bytes, PROT_READ | PROT_WRITE) == 0;
+#endif
+    if (!opened) throw std::runtime_error("cannot map a page");
     return address;
   }
 
  private:
-  std::size_t bytes_;
   void* start_;
+  std::size_t bytes_ = 0;
 };
 
 enum class Guard { before, after };

@@ -71,7 +71,7 @@ class Evolution {
     for (int round = 0;; ++round) {
       std::stable_sort(population_.begin(), population_.end(),
                        [](const Member& a, const Member& b) { return a.loss < b.loss; });
-      const std::size_t kept = std::min(population_.size(), parents);
+      const std::size_t kept = (std::min)(population_.size(), parents);
       population_.resize(kept);
       analysis::SearchState state{candidate(population_[0].genes), population_[0].loss, round,
                                   static_cast<int>(seen_.size())};
@@ -133,7 +133,7 @@ class Evolution {
     if (!std::is_sorted(genes.begin(), genes.end() - 1) || !seen_.insert(genes).second)
       return false;
     const double loss = objective_(candidate(genes));
-    population_.push_back({genes, is_finite(loss) ? loss : std::numeric_limits<double>::max()});
+    population_.push_back({genes, is_finite(loss) ? loss : (std::numeric_limits<double>::max)()});
     return true;
   }
 

@@ -12,7 +12,7 @@ static void copy_channels(const Rows& rows, Range channels, const Gains* gains) 
     const AnyGain gain = AnyGain::of(gains, token, group.heads, 0);
     for_each_block<2 * lanes<Real>>(
         channels.size(), [&](auto length, Index first) FASTROPE_INLINE_LAMBDA {
-          constexpr int n = decltype(length)::value;
+          static constexpr int n = decltype(length)::value;
           const auto weights = gain.template weights<Order, n>(channels.begin + first);
           for_each_head(group, channels.begin + first,
                         [&](const Source* x, Destination* y, Index head) FASTROPE_INLINE_LAMBDA {

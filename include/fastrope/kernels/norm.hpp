@@ -46,9 +46,8 @@ static FASTROPE_INLINE void sum_each_head(const Rows& rows, Index channels, Regi
 }
 
 /// Of all the source heads of the first token.
-template <class Source>
+template <class Source, class Real>
 static double sum_of_squares(const Rows& rows, Index channels) {
-  using Real = Arithmetic<Source>;
   double total = 0;
   for (Index first = 0; first < rows.heads; first += max_staged_heads) {
     const Rows some = rows.slice({0, 1}, {first, smaller(first + max_staged_heads, rows.heads)});

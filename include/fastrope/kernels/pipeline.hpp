@@ -109,7 +109,7 @@ static constexpr Kernels assemble() {
   stages.angles = angle_kernel<Real>;
   if constexpr (dequantises) stages.dequantise = dequantise<Real>;
   if constexpr (When == Gain::before) {
-    stages.sum_of_squares = sum_of_squares<Source>;
+    stages.sum_of_squares = sum_of_squares<Source, Real>;
     stages.factors_before = compute_factors<Source, Real>;
   }
   stages.rotate_half = block_kernels<HalfPairing, Input, Output, OnTheWay>.list;

@@ -25,7 +25,7 @@ static void read_table(const TableJob& shared) {
   for_each_angle_block<T, Real>(job, [&](auto length, Index pair, const T* table_cos,
                                          const T* table_sin, Real* cos,
                                          Real* sin) FASTROPE_INLINE_LAMBDA {
-    constexpr int n = decltype(length)::value;
+    static constexpr int n = decltype(length)::value;
     const auto keep = [&](auto c, auto s) FASTROPE_INLINE_LAMBDA {
       Order::template store<n>(cos, c);
       Order::template store<n>(sin, job.negates_sin ? -s : s);
@@ -51,7 +51,7 @@ static void write_table(const TableJob& shared) {
   const TableJob job = shared;
   for_each_angle_block<T, Real>(job, [&](auto length, Index pair, T* table_cos, T* table_sin,
                                          const Real* cos, const Real* sin) FASTROPE_INLINE_LAMBDA {
-    constexpr int n = decltype(length)::value;
+    static constexpr int n = decltype(length)::value;
     const auto c = Order::template load<n>(cos);
     const auto s = Order::template load<n>(sin);
     if (job.layout == TableLayout::complex) {

@@ -29,6 +29,12 @@ static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, cons
     return {Code::bad_table,
             "the table is null, too narrow, complex, repeated or for another processor"};
   }
+  if ((table.rows | table.row_stride | table.head_sets | table.head_set_stride | table.pairs) >>
+          28 !=
+      0) {
+    TableView unusual = erase(table);
+    FASTROPE_TRY(check_table(unusual));
+  }
   if (row < 0 || row >= table.rows || head_set < 0 || head_set >= table.head_sets) {
     return {Code::bad_positions, "the row or the head set is not in the table"};
   }

@@ -8,10 +8,20 @@
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #define FASTROPE_X86
 #include <immintrin.h>
-#ifdef _MSC_VER
+#if defined(_MSC_VER) && defined(__clang__)
+// Before version 19, clang-cl's <immintrin.h> leaves out whatever its flags do not enable.
+// clang-format off
+#include <smmintrin.h>
+#include <avxintrin.h>
+#include <avx2intrin.h>
+#include <f16cintrin.h>
+#include <fmaintrin.h>
+#include <avx512fintrin.h>
+#include <avx512bwintrin.h>
+#include <avx512dqintrin.h>
+// clang-format on
+#elif defined(_MSC_VER)
 #include <intrin.h>
-#else
-#include <cpuid.h>
 #endif
 #ifdef __APPLE__
 #include <sys/sysctl.h>
@@ -54,14 +64,16 @@ struct CpuidLeaf {
 };
 
 static inline CpuidLeaf cpuid(int leaf) noexcept {
-#ifdef _MSC_VER
+#if defined(_MSC_VER) && !defined(__clang__)
   int words[4];
   __cpuidex(words, leaf, 0);
   return {std::uint32_t(words[0]), std::uint32_t(words[1]), std::uint32_t(words[2]),
           std::uint32_t(words[3])};
 #else
-  CpuidLeaf words{};
-  __cpuid_count(leaf, 0, words.eax, words.ebx, words.ecx, words.edx);
+  CpuidLeaf words{};  // <cpuid.h> would bring dozens of macros without a prefix.
+  __asm__("cpuid"
+          : "=a"(words.eax), "=b"(words.ebx), "=c"(words.ecx), "=d"(words.edx)
+          : "a"(leaf), "c"(0));
   return words;
 #endif
 }

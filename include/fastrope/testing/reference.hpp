@@ -88,7 +88,7 @@ class Reference {
       const double largest = std::fabs(expected[i]) + before_rounding;
       const double binade = largest == 0 ? 0 : std::ldexp(1.0, std::ilogb(largest));
       const double bound =
-          before_rounding + std::max(precision.rounding * binade, precision.subnormal);
+          before_rounding + (std::max)(precision.rounding * binade, precision.subnormal);
       if (detail::is_within(output[i] - expected[i], bound) ||
           std::fabs(output[i] - expected[i]) == bound)
         continue;
@@ -106,7 +106,7 @@ class Reference {
     for (Index pair = 0; pair < plan_.pairs(); ++pair) {
       const auto [u, v] = detail::channels_of(plan_.spec(), pair);
       const double reach =
-          std::fabs(position) * std::max(1.0, std::fabs(plan_.frequency(pair, head_set_)));
+          std::fabs(position) * (std::max)(1.0, std::fabs(plan_.frequency(pair, head_set_)));
       bounds[u] = bounds[v] =
           (arithmetic + 4e-16 * reach) * plan_.magnitude() * std::hypot(input[u], input[v]);
     }

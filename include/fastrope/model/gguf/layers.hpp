@@ -55,10 +55,10 @@ inline std::vector<Layer> read_layers(Keys& keys, const Architecture& architectu
   }
   const std::vector<int> slides = read_sliding(keys, architecture, count);
   const std::vector<int> kv_heads = keys.counts("attention.head_count_kv");  // 0 if recurrent.
-  const auto interval =
-      static_cast<std::size_t>(architecture.has(linear_layers)
-                                   ? std::max(keys.count("full_attention_interval").value_or(4), 1)
-                                   : 1);
+  const auto interval = static_cast<std::size_t>(
+      architecture.has(linear_layers)
+          ? (std::max)(keys.count("full_attention_interval").value_or(4), 1)
+          : 1);
   const bool skips_fourth =
       architecture.has(fourth_layers_still) && keys.count("attention.sliding_window") != 0;
 

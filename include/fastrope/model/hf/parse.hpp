@@ -91,8 +91,8 @@ class DocumentBuilder {
 /// The index of the last character of the string or comment that starts at `first`.
 inline std::size_t skip_string_or_comment(std::string_view text, std::size_t first) {
   if (text.compare(first, 2, "/*") == 0)
-    return std::min(text.find("*/", first + 2), text.size()) + 1;
-  if (text[first] == '/') return std::min(text.find_first_of("\r\n", first), text.size());
+    return (std::min)(text.find("*/", first + 2), text.size()) + 1;
+  if (text[first] == '/') return (std::min)(text.find_first_of("\r\n", first), text.size());
   std::size_t i = first + 1;
   while (i < text.size() && text[i] != '"') i += text[i] == '\\' ? 2U : 1U;
   return i;
