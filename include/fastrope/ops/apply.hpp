@@ -82,9 +82,11 @@ static inline Status rotate_by_table(Part part, TableView& table, const Position
                                      Action action, Tasks tasks) noexcept {
   FASTROPE_TRY(check_table(table));
   bool in_place = counts_up(positions, tasks.grid());
-  for (const Task& task : tasks)
+  Index head_sets = 1;  // Only the heads of an operand that rotates put a limit on the table's.
+  for (const Task& task : tasks) {
     in_place = in_place && can_read_in_place(table, task.kernels->angles.bytes, action);
-  const Index head_sets = table.cos.heads;
+    if (task.rotates() && !task.is_absent()) head_sets = table.cos.heads;
+  }
   const Index set_bytes = in_place && head_sets > 1 ? table.cos.bytes(table.cos.head_stride) : 0;
   return check_and_rotate(
       part,

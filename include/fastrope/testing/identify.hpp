@@ -109,7 +109,7 @@ inline void find_frequencies(const Subject& subject, Identity& identity) {
   for (int bit = 0; subject.max_position >> bit != 0; ++bit)
     frequencies += excess(Index{1} << bit) / std::ldexp(1, bit);
   for (Index position = subject.max_position; position > 2; position = position * 5 / 8) {
-    const Eigen::ArrayXd unexplained = (excess(position).abs() - 2 * subject.tolerance).max(0);
+    const Eigen::ArrayXd unexplained = (excess(position).abs() - 2 * subject.tolerance).cwiseMax(0);
     identity.angle_noise = std::fmax(
         identity.angle_noise,
         (unexplained / (frequencies.abs() * static_cast<double>(position) + subject.tolerance))

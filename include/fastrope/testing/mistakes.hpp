@@ -141,7 +141,7 @@ class MistakeFinder {
 
   /// The largest relative difference that measuring does not explain. Whole turns cannot be seen.
   double distance(const Array& measured, const Array& wanted) const {
-    return (((measured - wanted).unaryExpr(&wrap).abs() - resolution_).max(0) /
+    return (((measured - wanted).unaryExpr(&wrap).abs() - resolution_).cwiseMax(0) /
             (wanted.abs() + resolution_))
         .maxCoeff();
   }
