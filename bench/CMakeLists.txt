@@ -40,3 +40,8 @@ target_link_libraries(fastrope-drift PRIVATE fastrope::fastrope)
 
 add_executable(fastrope-bench-analysis analysis.cpp)
 target_link_libraries(fastrope-bench-analysis PRIVATE fastrope::fastrope Eigen3::Eigen benchmark::benchmark)
+
+if(CMAKE_CUDA_COMPILER)
+  add_library(fastrope-bench-cuda SHARED cuda_calls.cu)
+  target_link_libraries(fastrope-bench-cuda PRIVATE fastrope::fastrope)
+endif()

@@ -84,7 +84,10 @@ def vllm(workload: Workload) -> Job | None:
     importlib.import_module("vllm._C")
     rows = tensor(workload, workload.rows)
     # Its 16-bit stores fault unless they are aligned.
-    if workload.type != "f32" and (rows.data_ptr() | workload.rotary_dim | 2 * workload.head_dim) % 16:
+    if (
+        workload.type != "f32"
+        and (rows.data_ptr() | workload.rotary_dim | 2 * workload.head_dim) % 16
+    ):
         return None
     table = torch.from_numpy(np.hstack(workload.tables())).to(rows.dtype)
     # A single token is repeated inside the call, by a stride of zero.
@@ -178,7 +181,11 @@ def openvino(workload: Workload) -> Job | None:
 
     def call(tokens: int, heads: int) -> Callable[[], object] | None:
         def shaped(heads: int) -> list[int]:
-            return [1, *((heads, tokens) if workload.head_major else (tokens, heads)), workload.head_dim]
+            return [
+                1,
+                *((heads, tokens) if workload.head_major else (tokens, heads)),
+                workload.head_dim,
+            ]
 
         def shared(memory: memoryview) -> Any:
             values = np.frombuffer(memory, np.float32 if workload.type == "f32" else np.uint16)
@@ -189,8 +196,12 @@ def openvino(workload: Workload) -> Job | None:
         y = op.convert(inputs[0], ov.Type.f32)
         for _ in range(workload.repeats):
             y = openvino_rotation(y, inputs[1], inputs[2], shaped(heads), workload.half)
-        settings = {"INFERENCE_NUM_THREADS": workload.threads, "NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False,
-                    "INFERENCE_PRECISION_HINT": workload.type}
+        settings = {
+            "INFERENCE_NUM_THREADS": workload.threads,
+            "NUM_STREAMS": 1,
+            "ENABLE_CPU_PINNING": False,
+            "INFERENCE_PRECISION_HINT": workload.type,
+        }
         model = ov.compile_model(ov.Model([op.convert(y, element)], inputs), "CPU", settings)
         nodes = model.get_runtime_model().get_ordered_ops()
         if sum(node.get_rt_info()["layerType"] == "RoPE" for node in nodes) != workload.repeats:

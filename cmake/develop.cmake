@@ -13,22 +13,34 @@ set(FASTROPE_ONLY_TESTS "" CACHE STRING "Build nothing but the `core` or the `th
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 
 if(MSVC)
-  add_compile_options(/W3 /bigobj /utf-8)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:/W3;/bigobj;/utf-8>")
   add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
 else()
-  add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wconversion;-Wsign-conversion;-Wshadow>")
 endif()
 option(FASTROPE_WERROR "Treat warnings as errors" OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${FASTROPE_WERROR})
 
+option(FASTROPE_CUDA "Build the CUDA tests and benchmark if nvcc is found" ON)
+if(FASTROPE_CUDA AND NOT FASTROPE_ONLY_TESTS AND NOT CMAKE_CROSSCOMPILING)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_ARCHITECTURES 80-real 90 CACHE STRING "The GPUs to compile for")
+  set(CMAKE_CUDA_STANDARD 17)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+
 # The generated header, with stand-ins for the other public headers, under the usual paths.
-set(stand_ins gguf hf_config eigen testing analysis matchers)
-set(libraries NOTHING JSON EIGEN EIGEN EIGEN GMOCK)
+set(stand_ins gguf.hpp hf_config.hpp eigen.hpp testing.hpp analysis.hpp matchers.hpp cuda.cuh)
+set(libraries NOTHING JSON EIGEN EIGEN EIGEN GMOCK CUDA)
 foreach(header library IN ZIP_LISTS stand_ins libraries)
-  file(CONFIGURE OUTPUT single/fastrope/${header}.hpp
+  file(CONFIGURE OUTPUT single/fastrope/${header}
        CONTENT "#define FASTROPE_WITH_${library}\n#include <fastrope/fastrope.hpp>\n")
 endforeach()
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*)
 set(single_header ${PROJECT_BINARY_DIR}/single/fastrope/fastrope.hpp)
 add_custom_command(
   OUTPUT ${single_header}

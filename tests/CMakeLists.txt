@@ -122,5 +122,9 @@ if(NOT MSVC AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(packaging)
 endif()
 
+if(CMAKE_CUDA_COMPILER)
+  add_subdirectory(cuda)
+endif()
+
 # clang-tidy needs to see each source only once.
 set_target_properties(single_header_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

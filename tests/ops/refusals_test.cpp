@@ -51,6 +51,29 @@ TEST_F(Refusals, ViewsThatAreMalformed) {
     EXPECT_TRUE(refused(call(from_1_, view), Code::bad_view, cause)) << cause;
 }
 
+TEST_F(Refusals, AnEmptyCacheOfImpossibleHeads) {
+  const int padding[] = {-1, -1, -1};
+  const auto cache = token_major<float>(nullptr, 0, 1, Index{1} << 62);
+  EXPECT_TRUE(refused(call(from_1_, operand(cache, padding, 3).unrotated()), Code::bad_view,
+                      "empty cache"));
+  EXPECT_TRUE(succeeds(
+      rotate(plan_, from_1_, operand(k_).into(token_major<float>(nullptr, 0, 2, 4), padding, 3))));
+}
+
+TEST_F(Refusals, OneHeadByATableWithBadStrides) {
+  for (const Index stride : {Index{-4}, INT64_MAX}) {
+    auto table = packed_table(worked::spec, spare_.data, 3, 4);
+    table.row_stride = stride;
+    EXPECT_TRUE(refused(rotate_head(table, 2, k_.data, k_.data), Code::bad_table, "stride"));
+  }
+}
+
+TEST_F(Refusals, NotForHeadSetsThatNoOperandUses) {
+  auto table = packed_table(worked::spec, spare_.data, 3, 4);
+  table.head_sets = INT64_MAX;
+  EXPECT_TRUE(succeeds(rotate(table, Positions::in_order(), operand(k_).unrotated())));
+}
+
 TEST_F(Refusals, DestinationsThatDoNotFit) {
   using View = Heads<float>;
   for (const auto field : {&View::batches, &View::tokens, &View::heads, &View::head_dim}) {

@@ -2,7 +2,7 @@ if(Python3_FOUND)
   add_test(NAME install_routes COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/routes_test.py
                                        ${CMAKE_CXX_COMPILER})
   set(folders $<TARGET_PROPERTY:unit_test,INCLUDE_DIRECTORIES>)
-  set(folders $<FILTER:${folders},EXCLUDE,^(/usr|${PROJECT_SOURCE_DIR})/include$>)
+  set(folders "$<FILTER:${folders},EXCLUDE,^(/usr|${PROJECT_SOURCE_DIR})/include$>")
   add_test(NAME headers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/headers_test.py
                                 ${CMAKE_CXX_COMPILER} "-isystem$<JOIN:${folders},;-isystem>"
            COMMAND_EXPAND_LISTS)

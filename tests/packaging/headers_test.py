@@ -47,7 +47,10 @@ def outside_includes():
     text = "".join((INCLUDE / header).read_text() for header in HEADERS)
     names = set(re.findall(r"#include <(\w+|\w+/[\w/.-]+)>", text)) - {"sys/sysctl.h"}
     intrinsics = "#ifdef __x86_64__\n#include <immintrin.h>\n#else\n#include <arm_neon.h>\n#endif\n"
-    return "".join(f"#include <{name}>\n" for name in sorted(names) if "fastrope/" not in name) + intrinsics
+    return (
+        "".join(f"#include <{name}>\n" for name in sorted(names) if "fastrope/" not in name)
+        + intrinsics
+    )
 
 
 def layer(header):
@@ -74,7 +77,9 @@ class Headers(unittest.TestCase):
     def test_they_survive_the_macros_of_windows_h(self):
         macros = ["min(a, b) @", "max(a, b) @", "near @", "far @", "small @", "interface @"]
         defines = "".join(f"#define {macro}\n" for macro in macros)
-        self.assertEqual(compile_text(outside_includes() + defines + EVERYTHING, "-fsyntax-only"), "")
+        self.assertEqual(
+            compile_text(outside_includes() + defines + EVERYTHING, "-fsyntax-only"), ""
+        )
 
     def test_includes_run_one_way(self):
         for path in [*INCLUDE.rglob("*.hpp"), *INCLUDE.rglob("*.cuh")]:
@@ -84,10 +89,16 @@ class Headers(unittest.TestCase):
 
     @unittest.skipUnless(shutil.which("clang++"), "Clang lists the names")
     def test_the_reference_has_every_public_name(self):
-        listed = compile_text(EVERYTHING, "-fsyntax-only", "-Xclang", "-ast-list", compiler="clang++")
+        listed = compile_text(
+            EVERYTHING, "-fsyntax-only", "-Xclang", "-ast-list", compiler="clang++"
+        )
         names = set(re.findall(r"^fastrope::(?:(?:ggml|onnx|vllm)::)?(\w+)$", listed, re.M))
         self.assertIn("rotate", names)
-        documented = set(re.findall(r"\w+", "".join(re.findall("`.*?`", (ROOT / "docs/reference.md").read_text()))))
+        documented = set(
+            re.findall(
+                r"\w+", "".join(re.findall("`.*?`", (ROOT / "docs/reference.md").read_text()))
+            )
+        )
         self.assertEqual(sorted(names - documented - {"detail"}), [])
 
 

@@ -58,14 +58,18 @@ class Routes(unittest.TestCase):
     def check_with_cmake(self, route, origin):
         build = self.folder / "build"
         options = [f"-DROUTE={route}", f"-DFROM={origin}", f"-DCMAKE_CXX_COMPILER={CXX}"]
-        run("cmake", "-S", self.consumer, "-B", build, "-DCMAKE_EXPORT_COMPILE_COMMANDS=1", *options)
+        run(
+            "cmake", "-S", self.consumer, "-B", build, "-DCMAKE_EXPORT_COMPILE_COMMANDS=1", *options
+        )
         run("cmake", "--build", build)
         self.check_program(build / "quickstart")
 
         (unit,) = json.loads((build / "compile_commands.json").read_text())
         self.assertNotRegex(unit["command"], r" -[WfmOD]")
         self.assertIn("Total Tests: 0", run("ctest", "--test-dir", build, "-N"))
-        self.assertNotRegex((build / "CMakeCache.txt").read_text(), "GTest|Eigen3|nlohmann|CLI11|CPACK")
+        self.assertNotRegex(
+            (build / "CMakeCache.txt").read_text(), "GTest|Eigen3|nlohmann|CLI11|CPACK"
+        )
         run("cmake", "--install", build, "--prefix", self.folder / "consumer prefix")
         self.assertFalse((self.folder / "consumer prefix").exists())
 
@@ -84,7 +88,9 @@ class Routes(unittest.TestCase):
 
     def test_pkg_config(self):
         variables = {**os.environ, "PKG_CONFIG_PATH": str(self.moved_prefix() / "share/pkgconfig")}
-        self.check_with_flags(*shlex.split(run("pkg-config", "--cflags", "fastrope", env=variables)))
+        self.check_with_flags(
+            *shlex.split(run("pkg-config", "--cflags", "fastrope", env=variables))
+        )
         version = run("pkg-config", "--modversion", "fastrope", env=variables).strip()
         self.assertIn(f"\n## {version}\n", (ROOT / "CHANGELOG.md").read_text())
 

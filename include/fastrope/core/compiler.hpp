@@ -11,3 +11,10 @@
 #define FASTROPE_INLINE __forceinline
 #define FASTROPE_INLINE_LAMBDA
 #endif
+
+// For what the GPU's threads run too.
+#ifdef __CUDACC__
+#define FASTROPE_SHARED __host__ __device__ FASTROPE_INLINE
+#else
+#define FASTROPE_SHARED FASTROPE_INLINE
+#endif

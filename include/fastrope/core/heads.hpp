@@ -29,7 +29,7 @@ struct Heads {
 namespace detail {
 
 /// Wraps on overflow, which the call that receives the view then reports.
-FASTROPE_INLINE Index stride_over(Index count, Index stride) noexcept {
+FASTROPE_SHARED Index stride_over(Index count, Index stride) noexcept {
   return static_cast<Index>(static_cast<std::uint64_t>(count) * static_cast<std::uint64_t>(stride));
 }
 

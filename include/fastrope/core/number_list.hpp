@@ -16,24 +16,24 @@ struct NumberList {
   const void* data;
   Type type;
 
-  FASTROPE_INLINE bool is_fractional() const noexcept { return type >= Type::float32; }
+  FASTROPE_SHARED bool is_fractional() const noexcept { return type >= Type::float32; }
 
-  FASTROPE_INLINE Index integer(Index i) const noexcept {
+  FASTROPE_SHARED Index integer(Index i) const noexcept {
     if (type == Type::int32) return at<std::int32_t>(i);
     return type == Type::uint32 ? at<std::uint32_t>(i) : at<std::int64_t>(i);
   }
 
-  FASTROPE_INLINE double real(Index i) const noexcept {
+  FASTROPE_SHARED double real(Index i) const noexcept {
     return type == Type::float32 ? static_cast<double>(at<float>(i)) : at<double>(i);
   }
 
-  FASTROPE_INLINE Fixed fixed(Index i) const noexcept {
+  FASTROPE_SHARED Fixed fixed(Index i) const noexcept {
     return is_fractional() ? to_fixed(real(i)) : Fixed{static_cast<std::uint64_t>(integer(i)), 0};
   }
 
  private:
   template <class T>
-  FASTROPE_INLINE T at(Index i) const noexcept {
+  FASTROPE_SHARED T at(Index i) const noexcept {
     return read<T>(static_cast<const T*>(data) + i);
   }
 };

@@ -20,6 +20,7 @@ enum class Code {
   no_rope,        ///< The layer or model that was asked for does not rotate.
   bad_analysis,   ///< An analysis's arguments.
   unsupported,    ///< An instruction set that this processor or build lacks.
+  cuda,           ///< The CUDA runtime reported an error.
 };
 
 /// The outcome of a rotation call. A call that fails has written nothing.

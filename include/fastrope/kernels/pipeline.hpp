@@ -5,6 +5,7 @@
 // clang-format off
 #include "fastrope/simd/fp8.hpp"
 #include "fastrope/simd/block.hpp"
+#include "fastrope/kernels/phase.hpp"
 #include "fastrope/kernels/angles.hpp"
 #include "fastrope/kernels/head_group.hpp"
 #include "fastrope/kernels/gain.hpp"

@@ -19,8 +19,12 @@
 // clang-format off
 // NOLINTBEGIN(readability-duplicate-include)
 #define FASTROPE_TARGET portable
+#define FASTROPE_TARGET_INLINE FASTROPE_SHARED  // A GPU's thread is one portable lane.
 #include "fastrope/kernels/pipeline.hpp"
+#undef FASTROPE_TARGET_INLINE
 #undef FASTROPE_TARGET
+
+#define FASTROPE_TARGET_INLINE FASTROPE_INLINE
 
 #ifdef FASTROPE_X86
 
@@ -46,6 +50,7 @@ FASTROPE_END_REGION
 #undef FASTROPE_TARGET
 
 #endif
+#undef FASTROPE_TARGET_INLINE
 // NOLINTEND(readability-duplicate-include)
 // clang-format on
 

@@ -14,43 +14,22 @@
 
 namespace fastrope::detail {
 
-template <class Source, class Destination, Gain When>
-static FASTROPE_INLINE Task lower(const Heads<Source>& source,
-                                  const Heads<Destination>& destination,
-                                  const OperandOptions& options, Isa isa) noexcept {
-  static_assert(!std::is_const_v<Destination>,
-                "a const view needs a destination: operand(view).into(destination)");
-  using From = Channel<Source>;
-  using To = Channel<Destination>;
-  static_assert(!std::is_same_v<From, q8_0> || When == Gain::none,
-                "a q8_0 source takes no norm or scale");
-  constexpr bool staged =
-      When != Gain::none || std::is_same_v<From, q8_0> || std::is_same_v<To, q8_0>;
-  constexpr auto run = staged ? run_staged : run_direct;
-  Task task{erase(source), erase(destination),
-            &options,      FASTROPE_ON_ISA(isa, kernels<From, To, When>),
-            run,           staged,
-            true,          {0, source.heads}};
-  task.copies = !std::is_same_v<From, To> || !task.overwrites_source();
+template <class AnyOperand>
+static FASTROPE_INLINE Task lower(const AnyOperand& operand, Isa isa) noexcept {
+  using Types = TypesOf<AnyOperand>;
+  Task task = describe(operand);
+  task.kernels =
+      FASTROPE_ON_ISA(isa, kernels<typename Types::From, typename Types::To, Types::when>);
+  constexpr auto run = Types::is_staged ? run_staged : run_direct;
+  task.run = run;
   return task;
 }
 
-template <class Source, class Destination, Gain When>
-static FASTROPE_INLINE Task lower(const Operand<Source, Destination, When>& operand,
-                                  Isa isa) noexcept {
-  return lower<Source, Destination, When>(operand.source, operand.destination, operand.options,
-                                          isa);
-}
-
-template <class T>
-static FASTROPE_INLINE Task lower(const Heads<T>& view, Isa isa) noexcept {
-  return lower<T, T, Gain::none>(view, view, no_options, isa);
-}
+constexpr const char* slot_past_the_end = "a slot is past the end of its cache";
 
 static FASTROPE_INLINE Status check_slot_values(const View& cache, const Slots& slots) noexcept {
   for (Index i = 0; i < slots.count; ++i) {
-    if (slots.list.integer(i) >= cache.grid().rows())
-      return {Code::bad_slots, "a slot is past the end of its cache"};
+    if (slots.list.integer(i) >= cache.grid().rows()) return {Code::bad_slots, slot_past_the_end};
   }
   return {};
 }

@@ -56,6 +56,10 @@ static FASTROPE_INLINE Status check_tokens(const View& view, const Slots& slots,
     return {Code::bad_slots, "the number of slots differs from that of tokens"};
   if (slots.count > 0 && slots.list.data == nullptr)
     return {Code::bad_slots, "the array of slots is null"};
+  // A cache without rows is valid while every slot is padding, and `check_view` has not measured
+  // it.
+  if (view.is_empty() && (view.heads | view.head_dim) >> 20 != 0)
+    return {Code::bad_view, "an empty cache has too many heads or channels"};
   return {};
 }
 

@@ -15,13 +15,13 @@ struct Grid {
   Index batches;
   Index tokens;
 
-  FASTROPE_INLINE Index rows() const noexcept { return stride_over(batches, tokens); }
+  FASTROPE_SHARED Index rows() const noexcept { return stride_over(batches, tokens); }
 
-  FASTROPE_INLINE Cell cell(Index row) const noexcept {
+  FASTROPE_SHARED Cell cell(Index row) const noexcept {
     return row < tokens ? Cell{0, row} : Cell{row / tokens, row % tokens};
   }
 
-  FASTROPE_INLINE Cell next(Cell cell) const noexcept {
+  FASTROPE_SHARED Cell next(Cell cell) const noexcept {
     return cell.token + 1 < tokens ? Cell{cell.batch, cell.token + 1} : Cell{cell.batch + 1, 0};
   }
 };

@@ -10,6 +10,8 @@
 
 namespace fastrope::detail {
 
+constexpr const char* bad_ragged_ends = "ragged starts must run from 0 to the number of tokens";
+
 /// Reads no position, so it also serves arrays that the host cannot see.
 static FASTROPE_INLINE Status check_position_shape(const PositionSource& positions, Grid grid,
                                                    Index axes) noexcept {
@@ -25,6 +27,8 @@ static FASTROPE_INLINE Status check_position_shape(const PositionSource& positio
     return {Code::bad_positions, "the number of position offsets differs from that of batches"};
   }
   if (positions.count < 0) return {Code::bad_positions, "the number of sequences is negative"};
+  if (positions.kind == Kind::ragged && positions.count == 0 && grid.rows() != 0)
+    return {Code::bad_positions, bad_ragged_ends};
   if (grid.rows() != 0 && positions.kind >= Kind::batch_offsets &&
       (positions.values.data == nullptr ||
        (positions.kind == Kind::ragged && positions.starts.data == nullptr))) {
@@ -36,7 +40,7 @@ static FASTROPE_INLINE Status check_position_shape(const PositionSource& positio
 static inline Status check_sequence_starts(NumberList starts, Index sequences,
                                            Index rows) noexcept {
   if (starts.integer(0) != 0 || starts.integer(sequences) != rows) {
-    return {Code::bad_positions, "ragged starts must run from 0 to the number of tokens"};
+    return {Code::bad_positions, bad_ragged_ends};
   }
   for (Index s = 0; s < sequences; ++s) {
     if (starts.integer(s) > starts.integer(s + 1))
@@ -45,70 +49,97 @@ static inline Status check_sequence_starts(NumberList starts, Index sequences,
   return {};
 }
 
+/// Not NaN, and small enough for `to_fixed`.
+static FASTROPE_SHARED bool is_position(NumberList values, Index i) noexcept {
+  return !values.is_fractional() || is_within(values.real(i), 0x1p63);
+}
+
+constexpr const char* not_a_position = "a position is NaN, infinite or not under 2^63 in size";
+
 static FASTROPE_INLINE Status check_position_values(const PositionSource& positions,
                                                     Grid grid) noexcept {
-  if (positions.values.is_fractional()) {
-    for (Index i = 0; i < positions.count * positions.axes; ++i) {
-      if (!is_within(positions.values.real(i), 0x1p63)) {
-        return {Code::bad_positions, "a position is NaN, infinite or not under 2^63 in size"};
-      }
-    }
+  for (Index i = 0; positions.values.is_fractional() && i < positions.count * positions.axes; ++i) {
+    if (!is_position(positions.values, i)) return {Code::bad_positions, not_a_position};
   }
   if (positions.kind != PositionSource::Kind::ragged) return {};
   return check_sequence_starts(positions.starts, positions.count, grid.rows());
 }
 
-static FASTROPE_INLINE Fixed whole_number(Index value) noexcept {
+/// A token's coordinates are `steps` past `values[entry]`, `values[entry + axis_step]` and so on,
+/// or past `first` for the kinds without arrays.
+struct PositionEntry {
+  Index entry;
+  Index axis_step;
+  Index steps;
+};
+
+static FASTROPE_SHARED Index sequence_of(NumberList starts, Index sequences, Index row) noexcept {
+  Index sequence = 0;
+  for (Index end = sequences; end - sequence > 1;) {
+    const Index middle = sequence + (end - sequence) / 2;
+    if (starts.integer(middle) <= row) {
+      sequence = middle;
+    } else {
+      end = middle;
+    }
+  }
+  return sequence;
+}
+
+static FASTROPE_SHARED PositionEntry find_position(const PositionSource& positions, Grid grid,
+                                                   Index row) noexcept {
+  using Kind = PositionSource::Kind;
+  if (positions.kind == Kind::list) {
+    // A list that batch entries share starts again with each.
+    const Index token = row < positions.count ? row : row % positions.count;
+    if (positions.axes == 1) return {token, 0, 0};
+    return positions.axis_major ? PositionEntry{token, positions.count, 0}
+                                : PositionEntry{token * positions.axes, 1, 0};
+  }
+  if (positions.kind == Kind::ragged) {
+    const Index sequence = sequence_of(positions.starts, positions.count, row);
+    return {sequence, 0, row - positions.starts.integer(sequence)};
+  }
+  if (positions.kind == Kind::constant) return {0, 0, 0};
+  if (positions.kind == Kind::in_order) return {0, 0, row};
+  const Cell cell = grid.cell(row);
+  return {cell.batch, 0, cell.token};
+}
+
+static FASTROPE_SHARED Fixed whole_number(Index value) noexcept {
   return {static_cast<std::uint64_t>(value), 0};
 }
 
-static inline void read_ragged(const PositionSource& positions, Range rows, Fixed* out) noexcept {
-  Index sequence = 0;
-  for (Index end = positions.count; end - sequence > 1;) {
-    const Index middle = sequence + (end - sequence) / 2;
-    (positions.starts.integer(middle) <= rows.begin ? sequence : end) = middle;
-  }
-  for (Index row = rows.begin; row < rows.end; ++row) {
-    while (positions.starts.integer(sequence + 1) <= row) ++sequence;
-    *out++ =
-        positions.values.fixed(sequence) + whole_number(row - positions.starts.integer(sequence));
-  }
+static FASTROPE_SHARED Fixed coordinate_at(const PositionSource& positions, PositionEntry at,
+                                           Index axis) noexcept {
+  const bool has_array = positions.kind >= PositionSource::Kind::batch_offsets;
+  return (has_array ? positions.values.fixed(at.entry + axis * at.axis_step)
+                    : whole_number(positions.first)) +
+         whole_number(at.steps);
 }
 
-static FASTROPE_INLINE void read_list(const PositionSource& positions, Range rows,
-                                      Fixed* out) noexcept {
-  const Index axes = positions.axes;
-  const Index token_step = positions.axis_major ? 1 : axes;
-  const Index axis_step = positions.axis_major ? positions.count : 1;
-  const NumberList values = positions.values;
-  // A list that batch entries share starts again with each.
-  Index token = rows.begin < positions.count ? rows.begin : rows.begin % positions.count;
+/// Whether token n of the call is at `positions.first + n`.
+static FASTROPE_INLINE bool counts_up(const PositionSource& positions, Grid grid) noexcept {
+  using Kind = PositionSource::Kind;
+  return positions.kind == Kind::in_order ||
+         (positions.kind == Kind::consecutive && grid.batches == 1);
+}
+
+static FASTROPE_NOINLINE void read_any_positions(const PositionSource& shared, Grid grid,
+                                                 Range rows, Fixed* out) noexcept {
+  const PositionSource positions = shared;  // A copy that the stores below cannot alias.
   for (Index row = rows.begin; row < rows.end; ++row) {
-    for (Index axis = 0; axis < axes; ++axis)
-      *out++ = values.fixed(token * token_step + axis * axis_step);
-    if (++token == positions.count) token = 0;
+    const PositionEntry at = find_position(positions, grid, row);
+    for (Index axis = 0; axis < positions.axes; ++axis) *out++ = coordinate_at(positions, at, axis);
   }
 }
 
 /// Writes the coordinates of `rows` to `out`, as `[rows][positions.axes]`.
 static FASTROPE_INLINE void read_positions(const PositionSource& positions, Grid grid, Range rows,
                                            Fixed* out) noexcept {
-  using Kind = PositionSource::Kind;
-  if (positions.kind == Kind::ragged) return read_ragged(positions, rows, out);
-  if (positions.kind == Kind::list) return read_list(positions, rows, out);
+  if (!counts_up(positions, grid)) return read_any_positions(positions, grid, rows, out);
   const Fixed first = whole_number(positions.first);
-  const Kind kind = positions.kind;
-  if (kind == Kind::constant || kind == Kind::in_order ||
-      (kind == Kind::consecutive && grid.batches == 1)) {
-    const Index step = kind == Kind::constant ? 0 : 1;
-    for (Index row = rows.begin; row < rows.end; ++row) *out++ = first + whole_number(row * step);
-    return;
-  }
-  Cell cell = grid.cell(rows.begin);
-  for (Index row = rows.begin; row < rows.end; ++row, cell = grid.next(cell)) {
-    *out++ = (kind == Kind::consecutive ? first : positions.values.fixed(cell.batch)) +
-             whole_number(cell.token);
-  }
+  for (Index row = rows.begin; row < rows.end; ++row) *out++ = first + whole_number(row);
 }
 
 }  // namespace fastrope::detail

@@ -50,13 +50,6 @@ static FASTROPE_INLINE Status check_table(TableView& table) noexcept {
   return {};
 }
 
-/// Whether token n of the call is at `positions.first + n`.
-static FASTROPE_INLINE bool counts_up(const PositionSource& positions, Grid grid) noexcept {
-  using Kind = PositionSource::Kind;
-  return positions.kind == Kind::in_order ||
-         (positions.kind == Kind::consecutive && grid.batches == 1);
-}
-
 static FASTROPE_NOINLINE bool are_all_rows(const AngleSource& source, Index table_rows) noexcept {
   Fixed some[max_tile_tokens];
   for (Index row = 0, rows = source.grid.rows(); row < rows; row += max_tile_tokens) {

@@ -2,6 +2,8 @@
 
 // An operand with its types erased. Everything that takes one is compiled only once.
 
+#include <type_traits>
+
 #include "fastrope/kernels/jobs.hpp"
 #include "fastrope/ops/operand.hpp"
 #include "fastrope/ops/view.hpp"
@@ -17,11 +19,12 @@ struct Task {
   View source;
   View destination;
   const OperandOptions* options;
-  const Kernels* kernels;
-  void (*run)(const Task&, const Work&) noexcept;
+
   bool is_staged;
   bool copies;  // Whether channels that do not rotate must be written too.
   Range heads;  // That this thread is working on.
+  const Kernels* kernels = nullptr;
+  void (*run)(const Task&, const Work&) noexcept = nullptr;
 
   /// An operand without heads is absent, whatever its other fields say.
   FASTROPE_INLINE bool is_absent() const noexcept {
@@ -61,6 +64,48 @@ struct Task {
     return {first, first + spec.rotary_dim};
   }
 };
+
+/// What the type of a view or an `Operand` settles.
+template <class AnyOperand>
+struct TypesOf;
+
+template <class Source, class Destination, Gain When>
+struct TypesOf<Operand<Source, Destination, When>> {
+  using From = Channel<Source>;
+  using To = Channel<Destination>;
+  static constexpr Gain when = When;
+  static constexpr bool is_staged =
+      When != Gain::none || std::is_same_v<From, q8_0> || std::is_same_v<To, q8_0>;
+
+  static_assert(!std::is_const_v<Destination>,
+                "a const view needs a destination: operand(view).into(destination)");
+  static_assert(!std::is_same_v<From, q8_0> || When == Gain::none,
+                "a q8_0 source takes no norm or scale");
+};
+
+template <class T>
+struct TypesOf<Heads<T>> : TypesOf<Operand<T>> {};
+
+/// The task, still without its kernels.
+template <class Source, class Destination, Gain When>
+static FASTROPE_INLINE Task describe(const Operand<Source, Destination, When>& operand) noexcept {
+  using Types = TypesOf<Operand<Source, Destination, When>>;
+  Task task{erase(operand.source),
+            erase(operand.destination),
+            &operand.options,
+            Types::is_staged,
+            true,
+            {0, operand.source.heads}};
+  task.copies =
+      !std::is_same_v<typename Types::From, typename Types::To> || !task.overwrites_source();
+  return task;
+}
+
+template <class T>
+static FASTROPE_INLINE Task describe(const Heads<T>& view) noexcept {
+  return {erase(view), erase(view),    &no_options, TypesOf<Heads<T>>::is_staged,
+          false,       {0, view.heads}};
+}
 
 struct Tasks {
   Task* first;

@@ -17,10 +17,10 @@ struct View : Heads<std::byte> {  // Strides and head_dim still count elements.
   FASTROPE_INLINE Index channels() const noexcept {
     return stride_over(head_dim, channels_per_element);
   }
-  FASTROPE_INLINE Index bytes(Index elements) const noexcept {
+  FASTROPE_SHARED Index bytes(Index elements) const noexcept {
     return stride_over(elements, element_bytes);
   }
-  FASTROPE_INLINE Grid grid() const noexcept { return {batches, tokens}; }
+  FASTROPE_SHARED Grid grid() const noexcept { return {batches, tokens}; }
   FASTROPE_INLINE bool is_empty() const noexcept {
     return batches == 0 || tokens == 0 || heads == 0;
   }
@@ -34,7 +34,7 @@ struct View : Heads<std::byte> {  // Strides and head_dim still count elements.
     return batches == 1 || tokens == 1 || batch_stride == stride_over(tokens, token_stride);
   }
 
-  FASTROPE_INLINE std::byte* address(Cell cell, Index head) const noexcept {
+  FASTROPE_SHARED std::byte* address(Cell cell, Index head) const noexcept {
     return data + bytes(cell.batch * batch_stride + cell.token * token_stride + head * head_stride);
   }
 };

@@ -33,7 +33,7 @@ struct Spec {
 namespace detail {
 
 /// Of a spec whose `rotary_dim` is filled in.
-FASTROPE_INLINE Index pairs_of(const Spec& spec) noexcept { return spec.rotary_dim >> 1; }
+FASTROPE_SHARED Index pairs_of(const Spec& spec) noexcept { return spec.rotary_dim >> 1; }
 
 inline std::string text(Index value) { return std::to_string(value); }
 

@@ -15,7 +15,7 @@ namespace fastrope::detail {
 /// Pairs are stored, and their angles computed, in groups that fill the widest register.
 constexpr Index pairs_per_group = 16;
 
-FASTROPE_INLINE Index groups_for(Index pairs) noexcept {
+FASTROPE_SHARED Index groups_for(Index pairs) noexcept {
   static_assert(pairs_per_group == 1 << 4);
   return (pairs + pairs_per_group - 1) >> 4;
 }

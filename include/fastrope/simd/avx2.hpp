@@ -83,17 +83,18 @@ template <int N>
 static FASTROPE_INLINE F64 load_lanes(const double* p) {
   return in_register(F64{_mm256_castsi256_pd(load_ymm<8 * N>(p))});
 }
+// Templates name the type that they return, since nvcc 13 would drop bare braces around a vector.
 template <int N>
 static FASTROPE_INLINE U32 load_lanes(const std::uint32_t* p) {
-  return {load_ymm<4 * N>(p)};
+  return U32{load_ymm<4 * N>(p)};
 }
 template <int N>
 static FASTROPE_INLINE F32 load_lanes(const f16* p) {
-  return {_mm256_cvtph_ps(load_xmm<2 * N>(p))};
+  return F32{_mm256_cvtph_ps(load_xmm<2 * N>(p))};
 }
 template <int N>
 static FASTROPE_INLINE F32 load_lanes(const bf16* p) {
-  return {_mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(load_xmm<2 * N>(p)), 16))};
+  return F32{_mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(load_xmm<2 * N>(p)), 16))};
 }
 
 template <int N>
@@ -127,7 +128,7 @@ static FASTROPE_INLINE void store_lanes(bf16* p, F32 x) {
 
 template <int N>
 static FASTROPE_INLINE U32 load_lanes(const std::int8_t* p) {
-  return {_mm256_cvtepi8_epi32(load_xmm<N>(p))};
+  return U32{_mm256_cvtepi8_epi32(load_xmm<N>(p))};
 }
 template <int N>
 static FASTROPE_INLINE void store_lanes(std::int8_t* p, U32 x) {
@@ -161,11 +162,11 @@ static FASTROPE_INLINE F32 from_bits(U32 x) { return {_mm256_castsi256_ps(x.raw)
 static FASTROPE_INLINE U32 operator+(U32 a, U32 b) { return {_mm256_add_epi32(a.raw, b.raw)}; }
 template <int Bits>
 static FASTROPE_INLINE U32 shift_left(U32 x) {
-  return {_mm256_slli_epi32(x.raw, Bits)};
+  return U32{_mm256_slli_epi32(x.raw, Bits)};
 }
 template <int Bits>
 static FASTROPE_INLINE U32 shift_right(U32 x) {
-  return {_mm256_srli_epi32(x.raw, Bits)};
+  return U32{_mm256_srli_epi32(x.raw, Bits)};
 }
 
 static FASTROPE_INLINE U32 operator&(U32 a, U32 b) { return {_mm256_and_si256(a.raw, b.raw)}; }

@@ -68,15 +68,15 @@ static FASTROPE_INLINE F64 load_lanes(const double* p) {
 }
 template <int N>
 static FASTROPE_INLINE U32 load_lanes(const std::uint32_t* p) {
-  return {load_zmm<4 * N>(p)};
+  return U32{load_zmm<4 * N>(p)};
 }
 template <int N>
 static FASTROPE_INLINE F32 load_lanes(const f16* p) {
-  return {_mm512_cvtph_ps(load_ymm<2 * N>(p))};
+  return F32{_mm512_cvtph_ps(load_ymm<2 * N>(p))};
 }
 template <int N>
 static FASTROPE_INLINE F32 load_lanes(const bf16* p) {
-  return {_mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(load_ymm<2 * N>(p)), 16))};
+  return F32{_mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(load_ymm<2 * N>(p)), 16))};
 }
 
 template <int N>
@@ -104,7 +104,7 @@ static FASTROPE_INLINE void store_lanes(bf16* p, F32 x) {
 
 template <int N>
 static FASTROPE_INLINE U32 load_lanes(const std::int8_t* p) {
-  return {_mm512_cvtepi8_epi32(avx2::load_xmm<N>(p))};
+  return U32{_mm512_cvtepi8_epi32(avx2::load_xmm<N>(p))};
 }
 template <int N>
 static FASTROPE_INLINE void store_lanes(std::int8_t* p, U32 x) {
@@ -136,11 +136,11 @@ static FASTROPE_INLINE F32 from_bits(U32 x) { return {_mm512_castsi512_ps(x.raw)
 static FASTROPE_INLINE U32 operator+(U32 a, U32 b) { return {_mm512_add_epi32(a.raw, b.raw)}; }
 template <int Bits>
 static FASTROPE_INLINE U32 shift_left(U32 x) {
-  return {_mm512_slli_epi32(x.raw, Bits)};
+  return U32{_mm512_slli_epi32(x.raw, Bits)};
 }
 template <int Bits>
 static FASTROPE_INLINE U32 shift_right(U32 x) {
-  return {_mm512_srli_epi32(x.raw, Bits)};
+  return U32{_mm512_srli_epi32(x.raw, Bits)};
 }
 
 static FASTROPE_INLINE U32 operator&(U32 a, U32 b) { return {_mm512_and_si512(a.raw, b.raw)}; }

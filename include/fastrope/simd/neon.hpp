@@ -42,24 +42,24 @@ static FASTROPE_INLINE uint16x8_t round_to_bf16(uint16x8_t even, uint16x8_t odd)
 
 template <int N>
 static FASTROPE_INLINE F32 load_lanes(const float* p) {
-  return {load_bytes<4 * N, float32x4_t>(p)};
+  return F32{load_bytes<4 * N, float32x4_t>(p)};
 }
 template <int N>
 static FASTROPE_INLINE F64 load_lanes(const double* p) {
-  return {load_bytes<8 * N, float64x2_t>(p)};
+  return F64{load_bytes<8 * N, float64x2_t>(p)};
 }
 template <int N>
 static FASTROPE_INLINE U32 load_lanes(const std::uint32_t* p) {
-  return {load_bytes<4 * N, uint32x4_t>(p)};
+  return U32{load_bytes<4 * N, uint32x4_t>(p)};
 }
 template <int N>
 static FASTROPE_INLINE F32 load_lanes(const f16* p) {
-  return {vcvt_f32_f16(vreinterpret_f16_u16(load_bytes<2 * N, uint16x4_t>(p)))};
+  return F32{vcvt_f32_f16(vreinterpret_f16_u16(load_bytes<2 * N, uint16x4_t>(p)))};
 }
 template <int N>
 static FASTROPE_INLINE F32 load_lanes(const bf16* p) {
   const auto bits = load_bytes<2 * N, uint16x4_t>(p);
-  return {vreinterpretq_f32_u32(vshll_n_u16(bits, 16))};
+  return F32{vreinterpretq_f32_u32(vshll_n_u16(bits, 16))};
 }
 
 template <int N>
@@ -87,7 +87,7 @@ static FASTROPE_INLINE void store_lanes(bf16* p, F32 x) {
 
 template <int N>
 static FASTROPE_INLINE U32 load_lanes(const std::int8_t* p) {
-  return {vreinterpretq_u32_s32(vmovl_s16(vget_low_s16(vmovl_s8(load_bytes<N, int8x8_t>(p)))))};
+  return U32{vreinterpretq_u32_s32(vmovl_s16(vget_low_s16(vmovl_s8(load_bytes<N, int8x8_t>(p)))))};
 }
 template <int N>
 static FASTROPE_INLINE void store_lanes(std::int8_t* p, U32 x) {
@@ -119,11 +119,11 @@ static FASTROPE_INLINE F32 from_bits(U32 x) { return {vreinterpretq_f32_u32(x.ra
 static FASTROPE_INLINE U32 operator+(U32 a, U32 b) { return {vaddq_u32(a.raw, b.raw)}; }
 template <int Bits>
 static FASTROPE_INLINE U32 shift_left(U32 x) {
-  return {vshlq_n_u32(x.raw, Bits)};
+  return U32{vshlq_n_u32(x.raw, Bits)};
 }
 template <int Bits>
 static FASTROPE_INLINE U32 shift_right(U32 x) {
-  return {vshrq_n_u32(x.raw, Bits)};
+  return U32{vshrq_n_u32(x.raw, Bits)};
 }
 
 static FASTROPE_INLINE U32 operator&(U32 a, U32 b) { return {vandq_u32(a.raw, b.raw)}; }

@@ -32,15 +32,15 @@ constexpr int held_registers = 4;
 
 /// Reads the first N lanes, N being a power of two, and no byte beyond. Other lanes are zero.
 template <int N>
-static FASTROPE_INLINE F32 load_lanes(const float* p) {
+static FASTROPE_SHARED F32 load_lanes(const float* p) {
   return {read<float>(p)};
 }
 template <int N>
-static FASTROPE_INLINE F64 load_lanes(const double* p) {
+static FASTROPE_SHARED F64 load_lanes(const double* p) {
   return {read<double>(p)};
 }
 template <int N>
-static FASTROPE_INLINE U32 load_lanes(const std::uint32_t* p) {
+static FASTROPE_SHARED U32 load_lanes(const std::uint32_t* p) {
   return {read<std::uint32_t>(p)};
 }
 template <int N, class Format>
@@ -61,82 +61,87 @@ static FASTROPE_INLINE void store_lanes(T* p, Register x) {
   std::memcpy(p, &value, sizeof value);
 }
 
-static FASTROPE_INLINE F32 splat(float x) { return {x}; }
-static FASTROPE_INLINE F64 splat(double x) { return {x}; }
-static FASTROPE_INLINE U32 splat(std::uint32_t x) { return {x}; }
+static FASTROPE_SHARED F32 splat(float x) { return {x}; }
+static FASTROPE_SHARED F64 splat(double x) { return {x}; }
+static FASTROPE_SHARED U32 splat(std::uint32_t x) { return {x}; }
 
 /// Conversions keep the lanes that both types have, from the first. Integers count as signed.
-static FASTROPE_INLINE F32 to_f32(U32 x) {
+static FASTROPE_SHARED F32 to_f32(U32 x) {
   return {static_cast<float>(bit_cast<std::int32_t>(x.raw))};
 }
-static FASTROPE_INLINE F64 to_f64(U32 x) {
+static FASTROPE_SHARED F64 to_f64(U32 x) {
   return {static_cast<double>(bit_cast<std::int32_t>(x.raw))};
 }
-static FASTROPE_INLINE F32 to_f32(F64 x) { return {static_cast<float>(x.raw)}; }
-static FASTROPE_INLINE F64 to_f64(F32 x) { return {static_cast<double>(x.raw)}; }
+static FASTROPE_SHARED F32 to_f32(F64 x) { return {static_cast<float>(x.raw)}; }
+static FASTROPE_SHARED F64 to_f64(F32 x) { return {static_cast<double>(x.raw)}; }
 
 /// Towards zero.
-static FASTROPE_INLINE U32 to_integer(F32 x) {
+static FASTROPE_SHARED U32 to_integer(F32 x) {
   return {static_cast<std::uint32_t>(static_cast<std::int32_t>(x.raw))};
 }
 
-static FASTROPE_INLINE U32 bits_of(F32 x) { return {bit_cast<std::uint32_t>(x.raw)}; }
-static FASTROPE_INLINE F32 from_bits(U32 x) { return {bit_cast<float>(x.raw)}; }
+static FASTROPE_SHARED U32 bits_of(F32 x) { return {bit_cast<std::uint32_t>(x.raw)}; }
+static FASTROPE_SHARED F32 from_bits(U32 x) { return {bit_cast<float>(x.raw)}; }
 
-static FASTROPE_INLINE U32 operator+(U32 a, U32 b) { return {a.raw + b.raw}; }
+static FASTROPE_SHARED U32 operator+(U32 a, U32 b) { return {a.raw + b.raw}; }
 template <int Bits>
-static FASTROPE_INLINE U32 shift_left(U32 x) {
+static FASTROPE_SHARED U32 shift_left(U32 x) {
   return {x.raw << Bits};
 }
 template <int Bits>
-static FASTROPE_INLINE U32 shift_right(U32 x) {
+static FASTROPE_SHARED U32 shift_right(U32 x) {
   return {x.raw >> Bits};
 }
 
-static FASTROPE_INLINE U32 operator&(U32 a, U32 b) { return {a.raw & b.raw}; }
-static FASTROPE_INLINE U32 min_unsigned(U32 a, U32 b) { return a.raw < b.raw ? a : b; }
-static FASTROPE_INLINE U32 max_unsigned(U32 a, U32 b) { return a.raw < b.raw ? b : a; }
+static FASTROPE_SHARED U32 operator&(U32 a, U32 b) { return {a.raw & b.raw}; }
+static FASTROPE_SHARED U32 min_unsigned(U32 a, U32 b) { return a.raw < b.raw ? a : b; }
+static FASTROPE_SHARED U32 max_unsigned(U32 a, U32 b) { return a.raw < b.raw ? b : a; }
 
 /// The halves of the unsigned 64-bit product.
-static FASTROPE_INLINE U32 mul_low(U32 x, std::uint32_t factor) { return {x.raw * factor}; }
-static FASTROPE_INLINE U32 mul_high(U32 x, std::uint32_t factor) {
+static FASTROPE_SHARED U32 mul_low(U32 x, std::uint32_t factor) { return {x.raw * factor}; }
+static FASTROPE_SHARED U32 mul_high(U32 x, std::uint32_t factor) {
   return {static_cast<std::uint32_t>(std::uint64_t{x.raw} * factor >> 32)};
 }
 
-static FASTROPE_INLINE F32 operator-(F32 x) { return {-x.raw}; }
-static FASTROPE_INLINE F64 operator-(F64 x) { return {-x.raw}; }
-static FASTROPE_INLINE F32 operator*(F32 a, F32 b) { return {a.raw * b.raw}; }
-static FASTROPE_INLINE F64 operator*(F64 a, F64 b) { return {a.raw * b.raw}; }
+static FASTROPE_SHARED F32 operator-(F32 x) { return {-x.raw}; }
+static FASTROPE_SHARED F64 operator-(F64 x) { return {-x.raw}; }
+static FASTROPE_SHARED F32 operator*(F32 a, F32 b) { return {a.raw * b.raw}; }
+static FASTROPE_SHARED F64 operator*(F64 a, F64 b) { return {a.raw * b.raw}; }
 
-static FASTROPE_INLINE F32 operator+(F32 a, F32 b) { return {a.raw + b.raw}; }
-static FASTROPE_INLINE F64 operator+(F64 a, F64 b) { return {a.raw + b.raw}; }
+static FASTROPE_SHARED F32 operator+(F32 a, F32 b) { return {a.raw + b.raw}; }
+static FASTROPE_SHARED F64 operator+(F64 a, F64 b) { return {a.raw + b.raw}; }
 
 /// a / sqrt(b)
-static FASTROPE_INLINE F32 over_root(F32 a, F32 b) { return {a.raw / sqrtf(b.raw)}; }
-static FASTROPE_INLINE F64 over_root(F64 a, F64 b) { return {a.raw / std::sqrt(b.raw)}; }
+static FASTROPE_SHARED F32 over_root(F32 a, F32 b) { return {a.raw / sqrtf(b.raw)}; }
+static FASTROPE_SHARED F64 over_root(F64 a, F64 b) { return {a.raw / std::sqrt(b.raw)}; }
 
-static FASTROPE_INLINE float first_lane(F32 x) { return x.raw; }
-static FASTROPE_INLINE std::uint32_t max_of_lanes(U32 x) { return x.raw; }
+static FASTROPE_SHARED float first_lane(F32 x) { return x.raw; }
+static FASTROPE_SHARED std::uint32_t max_of_lanes(U32 x) { return x.raw; }
 
 /// a * b + c, fused wherever the hardware can. A library `fma` would be several times slower.
-#if defined(FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
-static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) { return {std::fmaf(a.raw, b.raw, c.raw)}; }
-static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) { return {std::fma(a.raw, b.raw, c.raw)}; }
+#if defined(FP_FAST_FMAF) || defined(__FMA__) || defined(__ARM_FEATURE_FMA) || \
+    defined(__CUDA_ARCH__)
+static FASTROPE_SHARED F32 mul_add(F32 a, F32 b, F32 c) { return {std::fmaf(a.raw, b.raw, c.raw)}; }
+static FASTROPE_SHARED F64 mul_add(F64 a, F64 b, F64 c) { return {std::fma(a.raw, b.raw, c.raw)}; }
 #else
-static FASTROPE_INLINE F32 mul_add(F32 a, F32 b, F32 c) { return {a.raw * b.raw + c.raw}; }
-static FASTROPE_INLINE F64 mul_add(F64 a, F64 b, F64 c) { return {a.raw * b.raw + c.raw}; }
+static FASTROPE_SHARED F32 mul_add(F32 a, F32 b, F32 c) { return {a.raw * b.raw + c.raw}; }
+static FASTROPE_SHARED F64 mul_add(F64 a, F64 b, F64 c) { return {a.raw * b.raw + c.raw}; }
 #endif
 
 /// Lanes of `set` where the top bit of `flags` is set, of `clear` elsewhere.
 template <class Register>
-static FASTROPE_INLINE Register select(U32 flags, Register set, Register clear) {
+static FASTROPE_SHARED Register select(U32 flags, Register set, Register clear) {
+#ifdef __CUDA_ARCH__
+  return flags.raw >> 31 != 0 ? set : clear;
+#else
   const Register options[] = {clear, set};  // A branch on a phase would be unpredictable.
   return options[flags.raw >> 31];
+#endif
 }
 
 /// Negates the lanes where the top bit of `flags` is set.
 template <class Register>
-static FASTROPE_INLINE Register negate_if(U32 flags, Register x) {
+static FASTROPE_SHARED Register negate_if(U32 flags, Register x) {
   return select(flags, -x, x);
 }
 

@@ -76,9 +76,10 @@ Heads<T> random_layout(Draw& draw, Index batches, Index tokens, Index heads, Ind
       {{heads, &view.head_stride}, {tokens, &view.token_stride}, {batches, &view.batch_stride}}};
   if (draw.one_in(2)) std::swap(axes[0], axes[static_cast<std::size_t>(draw.between(1, 2))]);
   if (draw.one_in(8)) std::swap(axes[1], axes[2]);
+  const Index gap = draw.one_in(2) ? 1 : 16;
   Index covered = view.head_dim;
   for (const auto& [size, stride] : axes) {
-    *stride = covered + (draw.one_in(3) ? draw.between(1, 9) : 0);
+    *stride = covered + (draw.one_in(3) ? draw.between(1, 9) * gap : 0);
     covered = *stride * size;
   }
   return view;

@@ -21,11 +21,14 @@ struct GivenFrequencies {
 
 /// Heads are a multiple of `unit` channels.
 inline Plan random_plan(Draw& draw, Index unit, Index most_pairs) {
-  const Index pairs = draw.one_in(4) ? Index{1} << draw.between(3, 7)
-                                     : draw.between(1, draw.one_in(60) ? most_pairs : 72);
-  const Index offset = draw.one_in(4) ? draw.between(1, 40) : 0;
-  const Index head_dim =
-      (offset + 2 * pairs + (draw.one_in(4) ? draw.between(1, 40) : 0) + unit - 1) / unit * unit;
+  const Index step = draw.one_in(3) ? 8 : 1;  // Round sizes take other paths.
+  const Index pairs = step * draw.between(1, (draw.one_in(60)  ? most_pairs
+                                              : draw.one_in(8) ? 136
+                                                               : 72) /
+                                                 step);
+  const Index offset = draw.one_in(4) ? step * draw.between(1, 40 / step) : 0;
+  const Index rest = draw.one_in(4) ? step * draw.between(1, 40 / step) : 0;
+  const Index head_dim = (offset + 2 * pairs + rest + unit - 1) / unit * unit;
   const Pairing pairing = draw.one_in(2) ? Pairing::half : Pairing::interleaved;
   Frequencies given;
   given.magnitude = draw.one_in(2) ? 1 : 1.25 + draw.real() / 2;

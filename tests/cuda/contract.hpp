@@ -1,0 +1,174 @@
+#pragma once
+
+// What the GPU calls promise, for any `Device` that can run them:
+//
+//     Device::Buffer<T>                          memory that it and the host can both use
+//     Device::is_present()
+//     Device(plan).run(action, positions, ...)   the call, waited for, and then its fault
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include <fastrope/fastrope.hpp>
+
+#include "support/model_cases.hpp"
+#include "support/random/call.hpp"
+
+namespace fastrope::test {
+
+template <class Device>
+class Contract : public testing::Test {
+ protected:
+  using Gain = detail::Gain;
+
+  void SetUp() override {
+    if (!Device::is_present()) GTEST_SKIP() << "There is no GPU.";
+  }
+
+  template <class T>
+  static auto buffer(const std::vector<T>& values) {
+    return typename Device::template Buffer<T>(values, Guard::after);
+  }
+
+  template <class Source, class Destination, Gain When>
+  static void check_random_calls() {
+    for (std::uint64_t seed = 0, seeds = random_cases(300); seed < seeds; ++seed) {
+      Draw draw(seed);
+      RandomCall<Source, Destination, When, Device::template Buffer> call(draw);
+      ASSERT_TRUE(succeeds(call.with_operands([&](const auto&... operands) {
+        return Device(call.plan()).run(call.action(), call.positions(), operands...);
+      }))) << "seed "
+           << seed;
+      ASSERT_EQ(call.mismatch(), "") << "seed " << seed;
+    }
+  }
+
+  static Values rotated_at(const Plan& plan, const Values& coordinates, const Values& head) {
+    auto position = buffer(coordinates);
+    auto data = buffer(elements<float>(head));
+    const auto view = token_major(data.data(), 1, 1, count(head));
+    EXPECT_TRUE(succeeds(Device(plan).run(
+        Action::rotate, Positions::token_major(position.data(), 1, count(coordinates)), view)));
+    return doubles(data.values());
+  }
+};
+TYPED_TEST_SUITE_P(Contract);
+
+TYPED_TEST_P(Contract, RandomPlainCallsMatchTheFormula) {
+  this->template check_random_calls<float, float, detail::Gain::none>();
+  this->template check_random_calls<f16, f16, detail::Gain::none>();
+  this->template check_random_calls<bf16, bf16, detail::Gain::none>();
+  this->template check_random_calls<fp8, fp8, detail::Gain::none>();
+}
+
+TYPED_TEST_P(Contract, RandomFusedCallsMatchTheFormula) {
+  this->template check_random_calls<float, f16, detail::Gain::before>();
+  this->template check_random_calls<bf16, bf16, detail::Gain::before>();
+  this->template check_random_calls<bf16, fp8, detail::Gain::before>();
+  this->template check_random_calls<float, float, detail::Gain::after>();
+}
+
+TYPED_TEST_P(Contract, ModelsRotateAsInTransformers) {
+  Index tokens = 0;
+  for_each_model_case([&](const Json& file) {
+    const Plan plan = *expected_plan(file);
+    expect_outputs(file, [&](const Values& position, const Values& input) {
+      ++tokens;
+      return this->rotated_at(plan, position, input);
+    });
+  });
+  EXPECT_GT(tokens, 0);
+}
+
+TYPED_TEST_P(Contract, AnglesMeetTheirBound) {
+  const Json file = read_json(cases_folder() / "angles.json");
+  auto positions = this->buffer(file["positions"].get<std::vector<Index>>());
+  const std::size_t tokens = file["positions"].size();
+  for (const Json& entry : file["cases"]) {
+    const auto width = entry["rotary_dim"].get<std::size_t>();
+    const std::size_t u = 2 * entry["pair"].get<std::size_t>();
+    std::vector<float> units(tokens * width);
+    for (std::size_t t = 0; t < tokens; ++t) units[t * width + u] = 1;
+    auto heads = this->buffer(units);
+    const Plan plan = *make_plan({entry["rotary_dim"], entry["base"], Pairing::interleaved});
+    const auto view =
+        token_major(heads.data(), static_cast<Index>(tokens), 1, plan.spec().head_dim);
+    ASSERT_TRUE(succeeds(
+        TypeParam(plan).run(Action::rotate, Positions::list(positions.data(), view.tokens), view)));
+    for (std::size_t t = 0; t < tokens; ++t) {
+      const double bound = 1.5e-7 + 4e-16 * std::fabs(static_cast<double>(positions.data()[t]));
+      EXPECT_TRUE(close_to(doubles(heads.data() + t * width + u, 2),
+                           {entry["cos"][t], entry["sin"][t]}, bound));
+    }
+  }
+}
+
+TYPED_TEST_P(Contract, ASlotPastTheEndIsReportedAndNeverWritten) {
+  auto keys = this->buffer(elements<float>(joined({worked::x, worked::x, worked::x, worked::x})));
+  auto cache = this->buffer(std::vector<float>(8, 9));
+  auto slots = this->buffer(std::vector<Index>{2, -1, 1, INT64_MAX});
+  const auto key = operand(token_major(keys.data(), 4, 1, 4))
+                       .into(token_major(cache.data(), 2, 1, 4), slots.data(), 4);
+  TypeParam device(*make_plan(worked::spec));
+  EXPECT_TRUE(refused(device.run(Action::rotate, Positions::starting_at(3), key), Code::bad_slots,
+                      "past the end"));
+  EXPECT_TRUE(
+      close_to(doubles(cache.values()), joined({{9, 9, 9, 9}, worked::at_5}), worked::tolerance));
+
+  slots.data()[0] = slots.data()[3] = -1;
+  EXPECT_TRUE(succeeds(device.run(Action::rotate, Positions::starting_at(3), key)));
+}
+
+TYPED_TEST_P(Contract, ATokenWithABadPositionIsReportedAndSkipped) {
+  auto heads = this->buffer(elements<float>(joined({worked::x, worked::x})));
+  const auto view = token_major(heads.data(), 2, 1, 4);
+  auto positions = this->buffer(Values{std::numeric_limits<double>::quiet_NaN(), 2});
+  TypeParam device(*make_plan(worked::spec));
+  EXPECT_TRUE(refused(device.run(Action::rotate, Positions::list(positions.data(), 2), view),
+                      Code::bad_positions, "NaN"));
+  EXPECT_TRUE(
+      close_to(doubles(heads.values()), joined({worked::x, worked::at_2}), worked::tolerance));
+
+  auto starts = this->buffer(std::vector<int>{0, 1});
+  EXPECT_TRUE(refused(
+      device.run(Action::rotate, Positions::ragged(starts.data(), positions.data() + 1, 1), view),
+      Code::bad_positions, "ragged"));
+  EXPECT_TRUE(
+      close_to(doubles(heads.values()), joined({worked::at_2, worked::at_2}), worked::tolerance));
+}
+
+TYPED_TEST_P(Contract, BadArgumentsAreRefusedBeforeTheLaunch) {
+  auto heads = this->buffer(elements<float>(joined({worked::x, worked::x})));
+  const auto view = token_major(heads.data(), 2, 1, 4);
+  const auto at_one = Positions::starting_at(1);
+  const int* const unread = reinterpret_cast<const int*>(heads.data());
+  TypeParam device(*make_plan(worked::spec));
+  const auto run = [&](const Positions& positions, const Heads<float>& x) {
+    return device.run(Action::rotate, positions, x);
+  };
+  EXPECT_TRUE(
+      refused(device.run(Action::rotate, at_one, view, view), Code::overlap, "another operand"));
+  EXPECT_TRUE(refused(run(at_one, token_major(heads.data(), 1, 1, 8)), Code::bad_view, "head_dim"));
+  EXPECT_TRUE(refused(run(Positions::list(unread, 3), view), Code::bad_positions, "number"));
+  EXPECT_TRUE(
+      refused(run(Positions::ragged(unread, unread, 0), view), Code::bad_positions, "ragged"));
+  EXPECT_TRUE(refused(run(at_one, token_major(heads.data(), Index{1} << 31, 1, 4)), Code::bad_view,
+                      "2^30"));
+  auto* const odd = reinterpret_cast<float*>(reinterpret_cast<char*>(heads.data()) + 1);
+  EXPECT_TRUE(refused(run(at_one, token_major(odd, 1, 1, 4)), Code::bad_view, "aligned"));
+  EXPECT_TRUE(succeeds(run(at_one, token_major<float>(nullptr, 0, 1, 4))));
+  EXPECT_EQ(doubles(heads.values()), joined({worked::x, worked::x}));
+}
+
+REGISTER_TYPED_TEST_SUITE_P(Contract, RandomPlainCallsMatchTheFormula,
+                            RandomFusedCallsMatchTheFormula, ModelsRotateAsInTransformers,
+                            AnglesMeetTheirBound, ASlotPastTheEndIsReportedAndNeverWritten,
+                            ATokenWithABadPositionIsReportedAndSkipped,
+                            BadArgumentsAreRefusedBeforeTheLaunch);
+
+}  // namespace fastrope::test
