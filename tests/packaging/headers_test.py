@@ -92,14 +92,14 @@ class Headers(unittest.TestCase):
         listed = compile_text(
             EVERYTHING, "-fsyntax-only", "-Xclang", "-ast-list", compiler="clang++"
         )
-        names = set(re.findall(r"^fastrope::(?:(?:ggml|onnx|vllm)::)?(\w+)$", listed, re.M))
+        names = set(re.findall(r"^fastrope::(?:(?:ggml|onnx|vllm|analysis)::)?(\w+)$", listed, re.M))
         self.assertIn("rotate", names)
         documented = set(
             re.findall(
                 r"\w+", "".join(re.findall("`.*?`", (ROOT / "docs/reference.md").read_text()))
             )
         )
-        self.assertEqual(sorted(names - documented - {"detail"}), [])
+        self.assertEqual(sorted(names - documented - {"detail", "T"}), [])
 
 
 if __name__ == "__main__":
