@@ -42,6 +42,8 @@ TEST(Gguf, ThePairingFollowsFromTheArchitecture) {
   EXPECT_TRUE(same_plan(read("glm4", {{"rope.dimension_sections", {8, 12, 12, 0}}})->plan(),
                         make_plan({64, 1e4, half}, MRope{{8, 12, 12}, Sections::contiguous})));
   EXPECT_TRUE(refused(read("gpt2")->plan(), Code::no_rope, "no layer"));
+  EXPECT_TRUE(refused(read("starcoder")->plan(), Code::no_rope, "no layer"));
+  EXPECT_EQ(layer_letters(*read("afmoe")), "fff-fff-");
 }
 
 TEST(Gguf, LeftoverInterleavedPairsReadTheFourthAxis) {

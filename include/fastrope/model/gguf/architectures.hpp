@@ -39,7 +39,7 @@ struct Architecture {
 };
 
 inline constexpr Architecture architectures[] = {
-    {"afmoe", ggml::neox, full_layers_still | needs_window, 4},
+    {"afmoe", ggml::neox, full_layers_still | fourth_layers_still | needs_window, 4},
     {"apertus", ggml::neox},
     {"arcee", ggml::normal},
     {"arctic", ggml::normal},
@@ -158,7 +158,7 @@ inline constexpr Architecture architectures[] = {
     {"smallthinker", ggml::neox, full_layers_still | full_layer_first | needs_window, 4},
     {"smollm3", ggml::normal, fourth_layers_still},
     {"stablelm", ggml::neox},
-    {"starcoder", ggml::normal},
+    {"starcoder", no_rope},
     {"starcoder2", ggml::neox},
     {"step35", ggml::neox, own_sliding_base | irregular},
     {"t5", no_rope},
