@@ -45,7 +45,9 @@ template <class Work>
 Run on_threads(const Workload& workload, const Work& work) {
   if (workload.threads == 1) return [work] { work(0); };
   return [work, threads = workload.threads] {
+#ifdef _OPENMP
 #pragma omp parallel for num_threads(threads)
+#endif
     for (int thread = 0; thread < threads; ++thread) work(thread);
   };
 }

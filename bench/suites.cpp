@@ -90,7 +90,9 @@ Suite conditions() {
     add(suite, with(plain, &Workload::scattered, true), {64});
     add(suite, with(plain, &Workload::unaligned, true));
     add(suite, with(plain, &Workload::cold, true));
+#ifdef _OPENMP
     add(suite, with(plain, &Workload::threads, 2), {512, 4096});
+#endif
   }
   return suite;
 }

@@ -156,4 +156,38 @@ TEST_P(Layouts, QueryHeadsUseTheFrequenciesOfTheirKeyHead) {
   }
 }
 
+// Such operands are rotated as one if nothing else tells them apart.
+TEST_P(Layouts, KRightAfterQKeepsItsOwnStrides) {
+  for (const auto stride :
+       {&Heads<float>::batch_stride, &Heads<float>::token_stride, &Heads<float>::head_stride}) {
+    std::vector<float> data(256);
+    const Heads<float> q{data.data(), 2, 2, 2, 4, 128, 48, 4};
+    Heads<float> k = q;
+    k.data += 8;
+    k.*stride += 12;
+    Values expected(data.size());
+    for (const Heads<float>& view : {q, k}) {
+      for (Index i = 0; i < 8; ++i) {
+        float* const head = view.data + i / 4 * view.batch_stride + i / 2 % 2 * view.token_stride +
+                            i % 2 * view.head_stride;
+        std::copy_n(elements<float>(worked::x).begin(), 4, head);
+        std::copy_n(worked::at_5.begin(), 4, expected.begin() + (head - data.data()));
+      }
+    }
+    ASSERT_TRUE(succeeds(rotate(plan_for(worked::spec), Positions::all(5), q, k)));
+    EXPECT_TRUE(close_to(doubles(data), expected, worked::tolerance));
+  }
+}
+
+TEST_P(Layouts, KRightAfterQKeepsItsOwnType) {
+  struct {
+    f16 q[4]{f16(1), f16(2), f16(3), f16(4)};
+    bf16 k[4]{bf16(1), bf16(2), bf16(3), bf16(4)};
+  } row;
+  ASSERT_TRUE(succeeds(rotate(plan_for(worked::spec), Positions::all(5),
+                              token_major(row.q, 1, 1, 4), token_major(row.k, 1, 1, 4))));
+  EXPECT_TRUE(close_to(doubles(row.q, 4), worked::at_5, worked::tolerance, 0x1p-11));
+  EXPECT_TRUE(close_to(doubles(row.k, 4), worked::at_5, worked::tolerance, 0x1p-8));
+}
+
 }  // namespace fastrope::test::layouts_test

@@ -92,7 +92,9 @@ class Headers(unittest.TestCase):
         listed = compile_text(
             EVERYTHING, "-fsyntax-only", "-Xclang", "-ast-list", compiler="clang++"
         )
-        names = set(re.findall(r"^fastrope::(?:(?:ggml|onnx|vllm|analysis)::)?(\w+)$", listed, re.M))
+        names = set(
+            re.findall(r"^fastrope::(?:(?:ggml|onnx|vllm|analysis)::)?(\w+)$", listed, re.M)
+        )
         self.assertIn("rotate", names)
         documented = set(
             re.findall(
