@@ -58,7 +58,7 @@ class Workload:
 
 def fastrope(w: Workload) -> Run:
     rotate = ctypes.CDLL(sys.argv[1]).rotate
-    rotate.argtypes = [ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64] + [ctypes.c_void_p] * 6
+    rotate.argtypes = [ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64, *[ctypes.c_void_p] * 6]
     rotate.restype = ctypes.c_char_p
     tensors = [w.positions, w.q, w.k, w.weights, w.cache if w.fused else None, w.slots]
     pointers = [None if tensor is None else tensor.data_ptr() for tensor in tensors]

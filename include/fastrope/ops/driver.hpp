@@ -21,10 +21,11 @@ static FASTROPE_INLINE bool continues(const Task& a, const Task& b) noexcept {
 }
 
 /// One operand costs less to set up than two, and is read in the order of memory.
-static FASTROPE_INLINE void join_first_two(Tasks& tasks) noexcept {
+static FASTROPE_INLINE void join_adjacent_pair(Tasks& tasks) noexcept {
   Task& first = tasks.first[0];
   if (tasks.count != 2 || !continues(first, tasks.first[1])) return;
-  first.heads.end = first.destination.heads = first.source.heads += tasks.first[1].source.heads;
+  first.source.heads += tasks.first[1].source.heads;
+  first.heads.end = first.destination.heads = first.source.heads;
   tasks.count = 1;
 }
 
@@ -94,7 +95,7 @@ static FASTROPE_NOINLINE void rotate_part(const AngleSource& angles, Tasks tasks
 
 static FASTROPE_INLINE void rotate_checked(const AngleSource& angles, Tasks tasks,
                                            Part part) noexcept {
-  if (angles.head_sets == 1) join_first_two(tasks);
+  if (angles.head_sets == 1) join_adjacent_pair(tasks);
   if (part.count > 1) return rotate_part(angles, tasks, part);
   rotate_block(angles, tasks, {0, angles.grid.rows()});
 }

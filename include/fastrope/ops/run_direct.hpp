@@ -71,8 +71,12 @@ static inline void run_direct(const Task& task, const Work& work) noexcept {
   // Decoding makes such calls for every layer, and the search for slices would double their cost.
   Rows rows = rows_at(task, task.source.data, task.destination.data, 0, 0)
                   .slice(work.tile->rows, work.heads);
-  rows.lookahead = rows.tokens > 1 ? stride_over(rows.tokens, rows.token_steps.source)
-                                   : stride_over(heads_per_group, rows.head_steps.source);
+  if (rows.tokens > 1) {
+    rows.lookahead = stride_over(rows.tokens, rows.token_steps.source);
+  } else if (work.heads.end ==
+             task.source.heads) {  // Otherwise the next heads are another thread's.
+    rows.lookahead = stride_over(heads_per_group, rows.head_steps.source);
+  }
   rotate_and_copy(task, work, rows, work.tile->angles, copied_channels(task, work), nullptr);
 }
 
