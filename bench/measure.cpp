@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <thread>
 
 #include "check.hpp"
@@ -26,10 +27,19 @@ void evict_caches() {
   for (std::uint64_t& word : other_data) ++word;
 }
 
+/// The last contender's threads spin for a while, and the system is slow to spread the next one's.
+void hand_over_the_cores(const Run& run) {
+  for (std::clock_t used = CLOCKS_PER_SEC; used > CLOCKS_PER_SEC / 500;) {
+    const std::clock_t before = std::clock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    used = std::clock() - before;
+  }
+  for (double spent = 0; spent < 60'000;) spent += microseconds_per_run(run, 1);
+}
+
 double time_turn(const Workload& workload, const Run& run) {
   if (!run) return 0;
-  // The threads of the contender before spin for a while.
-  if (workload.threads > 1) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  if (workload.threads > 1) hand_over_the_cores(run);
   run();
   if (workload.cold) evict_caches();
   const double once = microseconds_per_run(run, 1);

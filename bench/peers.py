@@ -10,6 +10,7 @@ import importlib.util
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -114,7 +115,7 @@ def vllm(workload: Workload) -> Job | None:
 
 @functools.cache
 def compiled_rotation(half: bool, dtype: Any, tokens: int, heads: int, threads: int) -> Any:
-    """Inductor's kernel for one static shape, without Dynamo's guards around it."""
+    """Inductor's function for one static shape, and the module that holds its C++ kernel."""
     torch = importlib.import_module("torch")
     make_fx = importlib.import_module("torch.fx.experimental.proxy_tensor").make_fx
 
@@ -127,7 +128,17 @@ def compiled_rotation(half: bool, dtype: Any, tokens: int, heads: int, threads: 
     table = torch.zeros(tokens, 1, 64, dtype=torch.promote_types(dtype, torch.float32))
     example = [torch.zeros(tokens, heads, 128, dtype=dtype), table, table.clone()]
     graph = make_fx(rotation)(*example)
-    return torch._inductor.compile(graph, example, {"cpp.threads": threads, "size_asserts": False})
+    function = torch._inductor.compile(graph, example, {"cpp.threads": threads})
+    return function, torch._inductor.codecache.PyCodeCache.modules[-1]
+
+
+def bare_kernel(function: Any, module: Any, *inputs: Any) -> tuple[Callable[[], object], Any]:
+    """The kernel alone, bound to the buffers of one call of `function`, and that call's result."""
+    (name,) = (name for name in vars(module) if name.startswith("cpp_fused"))
+    kernel = getattr(module, name)
+    with mock.patch.object(module, name, wraps=kernel) as spy:
+        (result,) = function(*inputs)
+    return functools.partial(kernel, *spy.call_args.args), result
 
 
 def torch_compile(workload: Workload) -> Job | None:
@@ -148,10 +159,12 @@ def torch_compile(workload: Workload) -> Job | None:
             torch.from_numpy(table[workload.positions[:tokens], None]).to(wide)
             for table in workload.tables()
         )
-        kernel = compiled_rotation(workload.half, x.dtype, tokens, heads, workload.threads)
-        if workload.repeats == 1:  # Only the check needs the result in the benchmark's memory.
-            return lambda: output.copy_(kernel(x, cos, sin)[0].flatten(-2))
-        return functools.partial(kernel, x, cos, sin)
+        compiled = compiled_rotation(workload.half, x.dtype, tokens, heads, workload.threads)
+        kernel, result = bare_kernel(compiled[0], compiled[1], x, cos, sin)
+        if workload.repeats > 1:
+            return kernel
+        # Only the check needs the result in the benchmark's memory.
+        return lambda: (kernel(), output.copy_(result.flatten(-2)))
 
     return Job(call(workload.tokens, workload.heads), call(1, 1), out_of_place=True)
 

@@ -1,6 +1,5 @@
 // The peers that are reached through Python: see peers.py.
 
-#include <malloc.h>
 #include <pybind11/embed.h>
 #include <pybind11/stl.h>
 
@@ -33,10 +32,6 @@ py::object describe(const py::module_& peers, const Workload& workload, Data& da
 }
 
 const bool entered = [] {
-  // PyTorch allocates its results, and must not pay for fresh pages each time.
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, -1);
-
   // Never shut down: the peers' own threads outlive `main`.
   PyConfig config;
   PyConfig_InitPythonConfig(&config);
