@@ -105,7 +105,7 @@ static FASTROPE_INLINE void for_each_tile(const AngleSource& source, Range rows,
                                           const Visit& visit) noexcept {
   const Index pairs = pairs_of(*source.spec);
   const Index chunk = smaller(pairs, max_tile_pairs);
-  Index tokens = max_unfilled_tile_tokens;
+  Index tokens = source.set_bytes > 0 ? max_tile_tokens : max_unfilled_tile_tokens;
   if (rows.size() > 1 && source.fills_tile)
     tokens = smaller(max_tile_tokens,
                      tile_angle_bytes / (groups_for(chunk) * pairs_per_group * angle_bytes));

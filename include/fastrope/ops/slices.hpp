@@ -14,6 +14,10 @@ namespace fastrope::detail {
 /// How far kernels prefetch. On Zen 5, 8 KiB matched the memory floor and 4 KiB was 15% slower.
 constexpr Index prefetch_bytes = 8192;
 
+/// The same within a token, where heads run on into the next. A whole wide token would push the
+/// prefetched lines out of L1 again, which took 20 to 40% longer.
+constexpr Index wide_prefetch_bytes = 12288;
+
 struct Work {
   const AngleSource* angles;
   const AngleTile* tile;
@@ -117,9 +121,18 @@ static FASTROPE_INLINE SliceShape slice_shape(const Task& task, const Work& work
 /// How many of `count` heads from `first` on are whole sets, or else within one.
 static FASTROPE_INLINE Index fit_to_sets(Index count, Index first, Index per_set) noexcept {
   if (per_set == 0) return count;
-  const Index into_set = first % per_set;
+  const Index into_set = first == 0 ? 0 : first % per_set;
   return into_set != 0 || count < per_set ? smaller(count, per_set - into_set)
                                           : count - count % per_set;
+}
+
+static FASTROPE_INLINE Index lookahead_for(const Rows& run, Index tokens_ahead) noexcept {
+  const Index whole_tokens = stride_over(tokens_ahead, run.token_steps.source);
+  const Index head_step = run.head_steps.source;
+  if (run.heads == 1 || whole_tokens <= wide_prefetch_bytes ||
+      run.token_steps.source != stride_over(run.heads, head_step))
+    return whole_tokens;
+  return smaller(whole_tokens, (wide_prefetch_bytes / head_step + 1) * head_step);
 }
 
 /// Heads, with their angles.
@@ -147,14 +160,15 @@ static FASTROPE_INLINE void for_each_slice(const Task& task, const Work& work, R
   const Index per_set = heads_per_set(task, *work.angles);
   const Index set_bytes = work.angles->set_bytes;
   const AngleRows angles = task.rotates() ? work.tile->angles : AngleRows{};
-  run.lookahead = stride_over(shape.tokens_ahead, run.token_steps.source);
+  run.lookahead = lookahead_for(run, shape.tokens_ahead);
   for (Index token = 0, head = 0; token < run.tokens && head < run.heads;) {
     const Corner corner{start.token + token, start.head + head};
     const Index tokens_end = smaller(token + shape.tokens, run.tokens);
     const Index heads_end =
         head + fit_to_sets(smaller(shape.heads, run.heads - head), corner.head, per_set);
     const Index skipped =
-        corner.token * angles.step + (per_set == 0 ? 0 : corner.head / per_set * set_bytes);
+        corner.token * angles.step +
+        (per_set == 0 || corner.head == 0 ? 0 : corner.head / per_set * set_bytes);
     Slice slice{run.slice({token, tokens_end}, {head, heads_end}),
                 {angles.cos + skipped, angles.sin + skipped, angles.step}};
     if (per_set != 0) regroup(slice, per_set, set_bytes);
