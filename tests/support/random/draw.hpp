@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <random>
 
-#include <fastrope/core/numbers.hpp>
+#include <fastrope/fastrope.hpp>
 
 namespace fastrope::test {
 
