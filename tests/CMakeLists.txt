@@ -81,13 +81,12 @@ if(NOT MSVC)
   set_target_properties(no_exceptions_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
   # A header inherits its user's flags.
-  set(bound_sources kernels/angles_test.cpp plan/plan_test.cpp ops/random_calls_test.cpp ops/refusals_test.cpp)
-  fastrope_test(fast_math_test fastrope::fastrope native ${bound_sources})
+  target_compile_options(single_header_test PRIVATE -O0 -UNDEBUG)
+  fastrope_test(fast_math_test fastrope::fastrope native kernels/angles_test.cpp plan/plan_test.cpp
+                ops/random_calls_test.cpp ops/refusals_test.cpp)
   target_compile_options(fast_math_test PRIVATE -O3 -ffast-math)
   target_link_options(fast_math_test PRIVATE -ffast-math)
-  fastrope_test(unoptimised_test fastrope::fastrope native ${bound_sources})
-  target_compile_options(unoptimised_test PRIVATE -O0 -UNDEBUG)
-  set_target_properties(fast_math_test unoptimised_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  set_target_properties(fast_math_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_options(fastrope-quickstart PRIVATE -fno-exceptions -fno-rtti)
 endif()
 

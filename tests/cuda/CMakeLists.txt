@@ -12,3 +12,4 @@ add_custom_command(
   DEPENDS ${PROJECT_SOURCE_DIR}/docs/cuda.md extract.cmake)
 add_library(cuda_docs OBJECT ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cu)
 target_link_libraries(cuda_docs PRIVATE fastrope_single)
+set_target_properties(cuda_docs PROPERTIES CUDA_ARCHITECTURES 80-virtual)

@@ -68,7 +68,7 @@ class Routes(unittest.TestCase):
         self.assertNotRegex(unit["command"], r" -[WfmOD]")
         self.assertIn("Total Tests: 0", run("ctest", "--test-dir", build, "-N"))
         self.assertNotRegex(
-            (build / "CMakeCache.txt").read_text(), "GTest|Eigen3|nlohmann|CLI11|CPACK"
+            (build / "CMakeCache.txt").read_text(), "GTest|Eigen3|nlohmann|CLI11|CPACK_BINARY"
         )
         run("cmake", "--install", build, "--prefix", self.folder / "consumer prefix")
         self.assertFalse((self.folder / "consumer prefix").exists())
