@@ -27,7 +27,8 @@ std::vector<double> input_head(const Workload& workload, Data& data, Index offse
   if (workload.call != Call::fused) return head;
   const double root =
       std::sqrt(squares / static_cast<double>(workload.head_dim) + Workload::epsilon);
-  for (Index i = 0; i < workload.head_dim; ++i) head.data()[i] *= data.weights.get(i) / root;
+  Index channel = 0;
+  for (double& value : head) value *= data.weights.get(channel++) / root;
   return head;
 }
 

@@ -66,7 +66,8 @@ std::string missed_targets(const Workload& workload, const Ratios& ratios) {
   return missed;
 }
 
-void print_heading(const std::string& title, const char* corner, std::vector<std::string> more) {
+void print_heading(const std::string& title, const char* corner,
+                   const std::vector<std::string>& more) {
   std::printf("\n## %s\n\n| %s |", title.c_str(), corner);
   for (const Contender& contender : contenders()) std::printf(" %s |", contender.name.c_str());
   for (const std::string& name : more) std::printf(" %s |", name.c_str());

@@ -16,6 +16,11 @@ Index count(const Container& container) {
   return static_cast<Index>(container.size());
 }
 
+template <class Container>
+auto& entry(Container& container, Index i) {
+  return container.at(static_cast<std::size_t>(i));
+}
+
 template <class T>
 double to_double(T value) {
   return static_cast<detail::Arithmetic<T>>(value);

@@ -23,6 +23,17 @@ struct PerHead {
   float of[held_heads];
 };
 
+/// `x` is the u and the v of N pairs in half pairing, or else 2N channels in a row.
+template <bool Half, int N>
+static FASTROPE_SHARED void rotate_chunks(const Turns<N>& turns, Chunk<float, N> (&x)[2]) noexcept {
+  FASTROPE_UNROLL
+  for (int i = 0; i < N; ++i) {
+    const int u = Half ? i : 2 * i;
+    const int v = Half ? i + N : u + 1;
+    cuda::rotate_pair(turns.of[i], x[u / N].at[u % N], x[v / N].at[v % N]);
+  }
+}
+
 /// Up to `held_heads` heads, in chunks of N channels. `thread` counts within the team.
 template <int N, class Types>
 struct HeldHeads {
@@ -53,7 +64,7 @@ struct HeldHeads {
     return sums;
   }
 
-  /// `turns(pair)` gives the angles of N pairs.
+  /// `turns_from(pair)` gives the angles of N pairs.
   template <bool Half, class TurnsAt>
   FASTROPE_SHARED void rotate(int thread, const PerHead& factors,
                               const TurnsAt& turns_from) const noexcept {
@@ -75,12 +86,7 @@ struct HeldHeads {
         if (head >= count) continue;
         Floats x[2] = {gained<Gain::before>(convert<float>(lows[head]), head, low, factors),
                        gained<Gain::before>(convert<float>(highs[head]), head, high, factors)};
-        FASTROPE_UNROLL
-        for (int i = 0; i < N; ++i) {
-          const int u = Half ? i : 2 * i;
-          const int v = Half ? i + N : u + 1;
-          cuda::rotate_pair(turns.of[i], x[u / N].at[u % N], x[v / N].at[v % N]);
-        }
+        rotate_chunks<Half>(turns, x);
         store(head, low, convert<To>(gained<Gain::after>(x[0], head, low, factors)));
         store(head, high, convert<To>(gained<Gain::after>(x[1], head, high, factors)));
       }
