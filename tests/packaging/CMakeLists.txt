@@ -6,7 +6,6 @@ if(Python3_FOUND)
   add_test(NAME headers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/headers_test.py
                                 ${CMAKE_CXX_COMPILER} "-isystem$<JOIN:${folders},;-isystem>"
            COMMAND_EXPAND_LISTS)
-  set_tests_properties(headers PROPERTIES COST 100)
 endif()
 
 # The linker keeps the first copy of a shared function, and at -O0 it has the most to choose from.

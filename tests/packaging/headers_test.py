@@ -59,6 +59,7 @@ def layer(header):
 
 
 class Headers(unittest.TestCase):
+    @unittest.skipUnless(os.environ.get("FASTROPE_SLOW_TESTS"), "tests/matrix runs it")
     def test_each_compiles_alone(self):
         def check(header):
             return compile_text(f"#include <{header}>\n", "-fsyntax-only", *WARNINGS)

@@ -17,7 +17,7 @@ Index count(const Container& container) {
 }
 
 template <class Container>
-auto& entry(Container& container, Index i) {
+auto& element_at(Container& container, Index i) {
   return container.at(static_cast<std::size_t>(i));
 }
 

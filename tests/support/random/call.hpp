@@ -47,7 +47,7 @@ inline std::vector<Index> random_slots(Draw& draw, Index size, Index cache_rows)
   std::iota(slots.begin(), slots.end(), 0);
   for (Index swaps = draw.between(0, size); swaps > 0; --swaps) {
     const Index other = draw.between(0, cache_rows - 1);
-    std::swap(entry(slots, draw.between(0, size - 1)), entry(slots, other));
+    std::swap(element_at(slots, draw.between(0, size - 1)), element_at(slots, other));
   }
   slots.resize(static_cast<std::size_t>(size));
   for (Index& slot : slots) slot = draw.one_in(8) ? draw.between(-3, -1) : slot;
@@ -169,7 +169,7 @@ class RandomCall {
   }
 
   void expect_row(Index row) {
-    const Index slot = entry(slots_, row);
+    const Index slot = element_at(slots_, row);
     const Index from = reads_slots_ ? slot : row;
     if (from < 0) return;
     std::vector<std::vector<Turn>> turns;
@@ -181,7 +181,7 @@ class RandomCall {
                      Values(static_cast<std::size_t>(channels_))};
     };
     const auto turn = [&](Bounded& head, Index index, Index among) {
-      apply_turns(head, entry(turns, index * plan_.head_sets() / among), plan_.spec().pairing,
+      apply_turns(head, element_at(turns, index * plan_.head_sets() / among), plan_.spec().pairing,
                   first_channel_);
     };
 

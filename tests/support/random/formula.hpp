@@ -48,7 +48,7 @@ inline void apply_turns(Bounded& head, const std::vector<Turn>& turns, Pairing p
   double* const x = head.values.data();
   double* const bounds = head.bounds.data();
   for (Index pair = 0; pair < count(turns); ++pair) {
-    const Turn& turn = entry(turns, pair);
+    const Turn& turn = element_at(turns, pair);
     const Index u = first + (pairing == Pairing::half ? pair : 2 * pair);
     const Index v = u + (pairing == Pairing::half ? count(turns) : 1);
     const auto result = std::complex<long double>(x[u], x[v]) * turn.factor;

@@ -49,7 +49,7 @@ class RandomPositions {
 
   const Positions& positions() const { return positions_; }
   double coordinate(Index row, Index axis) const {
-    return entry(coordinates_, given_axes_ == 1 ? row : row * axes_ + axis);
+    return element_at(coordinates_, given_axes_ == 1 ? row : row * axes_ + axis);
   }
 
  private:
@@ -90,7 +90,8 @@ class RandomPositions {
     given_axes_ = draw_.one_in(4) ? 1 : axes_;
     const Values values = numbers(size * given_axes_);
     set_coordinates([&](Index row, Index axis) {
-      return entry(values, axis_major ? axis * size + row % size : row % size * given_axes_ + axis);
+      return element_at(values,
+                        axis_major ? axis * size + row % size : row % size * given_axes_ + axis);
     });
     return in_any_type(values, [&](const auto* data) {
       if (given_axes_ == 1) return Positions::list(data, size);
@@ -106,7 +107,7 @@ class RandomPositions {
     const Values offsets = numbers(count(starts) - 1);
     set_coordinates([&](Index row, Index /*axis*/) {
       const auto start = std::upper_bound(starts.begin(), starts.end(), row) - 1;
-      return entry(offsets, start - starts.begin()) + static_cast<double>(row - *start);
+      return element_at(offsets, start - starts.begin()) + static_cast<double>(row - *start);
     });
     return in_any_type(offsets, [&](const auto* data) {
       return Positions::ragged(arrays_.template hold<std::int32_t>(starts), data, count(offsets));
@@ -116,7 +117,7 @@ class RandomPositions {
   Positions offset_by_batch() {
     const Values offsets = numbers(batches_);
     set_coordinates([&](Index row, Index /*axis*/) {
-      return entry(offsets, row / tokens_) + static_cast<double>(row % tokens_);
+      return element_at(offsets, row / tokens_) + static_cast<double>(row % tokens_);
     });
     return in_any_type(offsets,
                        [&](const auto* data) { return Positions::starting_at(data, batches_); });
