@@ -20,10 +20,6 @@ struct Grid {
   FASTROPE_SHARED Cell cell(Index row) const noexcept {
     return row < tokens ? Cell{0, row} : Cell{row / tokens, row % tokens};
   }
-
-  FASTROPE_SHARED Cell next(Cell cell) const noexcept {
-    return cell.token + 1 < tokens ? Cell{cell.batch, cell.token + 1} : Cell{cell.batch + 1, 0};
-  }
 };
 
 }  // namespace fastrope::detail

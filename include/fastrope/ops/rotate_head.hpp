@@ -29,9 +29,8 @@ static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, cons
     return {Code::bad_table,
             "the table is null, too narrow, complex, repeated or for another processor"};
   }
-  if ((table.rows | table.row_stride | table.head_sets | table.head_set_stride | table.pairs) >>
-          28 !=
-      0) {
+  const Index strides = table.row_stride | table.head_set_stride;
+  if ((table.rows | table.head_sets | table.pairs | strides) >> 28 != 0) {
     TableView unusual = erase(table);
     FASTROPE_TRY(check_table(unusual));
   }
