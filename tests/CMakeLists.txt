@@ -68,7 +68,9 @@ if(ggml_FOUND)
 endif()
 add_custom_target(library_tests DEPENDS unit_test conformance_test)
 
-fastrope_test(single_header_test "fastrope_single;nlohmann_json::nlohmann_json" native ${unit_sources})
+fastrope_test(single_header_test "fastrope_single;nlohmann_json::nlohmann_json" native ${core_sources}
+              compat/compat_test.cpp model/gguf_test.cpp model/hf_config_test.cpp eigen_test.cpp
+              testing/testing_test.cpp)
 fastrope_test(examples_test "${with_json}" native examples/attention_test.cpp
               examples/comparison_test.cpp examples/decoder_test.cpp)
 fastrope_test(analysis_test "${with_json}" native analysis/analysis_test.cpp

@@ -2,6 +2,11 @@ add_executable(cuda_test host_test.cpp gpu_test.cu)
 target_link_libraries(cuda_test PRIVATE ${with_json} test_support CUDA::cudart_static)
 # Assertions stand in for the GPU's faults on misaligned memory.
 target_compile_options(cuda_test PRIVATE -UNDEBUG)
+# One pass of the front end serves both GPUs, which saves a minute.
+set_target_properties(cuda_test PROPERTIES CUDA_ARCHITECTURES OFF)
+foreach(code sm_80 sm_90 compute_80)
+  target_compile_options(cuda_test PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--generate-code=arch=compute_80,code=${code}>")
+endforeach()
 gtest_discover_tests(cuda_test TEST_PREFIX cuda_test. DISCOVERY_TIMEOUT 60)
 
 # The single header's copy, and the CUDA blocks of the documentation. They are only compiled.
