@@ -2,7 +2,7 @@ add_executable(cuda_test host_test.cpp gpu_test.cu)
 target_link_libraries(cuda_test PRIVATE ${with_json} test_support CUDA::cudart_static)
 # Assertions stand in for the GPU's faults on misaligned memory.
 target_compile_options(cuda_test PRIVATE -UNDEBUG)
-# One pass of the front end serves both GPUs, which saves a minute.
+# One pass of the front end serves both GPUs.
 set_target_properties(cuda_test PROPERTIES CUDA_ARCHITECTURES OFF)
 foreach(code sm_80 sm_90 compute_80)
   target_compile_options(cuda_test PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--generate-code=arch=compute_80,code=${code}>")
