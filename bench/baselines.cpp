@@ -130,10 +130,8 @@ Run table_loop(const Workload& workload, Data& data) {
 /// With float angles, which is the faster and less exact way.
 Run libm_loop(const Workload& workload, Data& data) {
   std::vector<float> frequencies;
-  for (Index pair = 0; pair < workload.pairs(); ++pair) {
-    frequencies.push_back(static_cast<float>(std::pow(
-        Workload::base, -static_cast<double>(pair) / static_cast<double>(workload.pairs()))));
-  }
+  for (Index pair = 0; pair < workload.pairs(); ++pair)
+    frequencies.push_back(static_cast<float>(workload.frequency(pair)));
   return [frequencies, &data] {
     auto* row = data.rows.data<float>();
     for (const Index position : data.wide_positions) {

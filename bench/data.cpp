@@ -75,8 +75,7 @@ Tables& Data::tables(Type type) {
   const Index size = workload_.table_rows() * pairs;
   Tables made{Array(type, size), Array(type, size)};
   for (Index pair = 0; pair < pairs; ++pair) {
-    const double frequency =
-        std::pow(Workload::base, -static_cast<double>(pair) / static_cast<double>(pairs));
+    const double frequency = workload_.frequency(pair);
     for (const Index row : wide_positions) {
       made.cos.set(row * pairs + pair, std::cos(static_cast<double>(row) * frequency));
       made.sin.set(row * pairs + pair, std::sin(static_cast<double>(row) * frequency));

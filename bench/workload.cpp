@@ -1,6 +1,7 @@
 #include "workload.hpp"
 
 #include <array>
+#include <cmath>
 
 namespace bench {
 
@@ -11,6 +12,10 @@ const char* name_of(Type type) {
 Index Workload::position(Index token) const {
   if (call == Call::shift) return first_position;
   return first_position + (scattered ? token * 5003 % scattered_range : token);
+}
+
+double Workload::frequency(Index pair) const {
+  return std::pow(base, -static_cast<double>(pair) / static_cast<double>(pairs()));
 }
 
 Placement Workload::q() const {

@@ -81,6 +81,7 @@ struct Workload {
   Index elements() const { return tokens * row_heads() * head_dim; }
   Index table_rows() const { return first_position + (scattered ? scattered_range : tokens); }
   Index position(Index token) const;
+  double frequency(Index pair) const;
 
   Placement q() const;
   Placement k() const;
