@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "fastrope/plan/axes/on_axes.hpp"
@@ -10,14 +11,16 @@
 
 namespace fastrope {
 
-/// A factor on queries, not keys, that grows with the position (Ministral 3, Mistral 4).
+/// A factor on queries, not keys, that grows with the position (Ministral 3, Llama 4).
 struct QueryScale {
   double beta = 0;
   Index trained_length = 1;
+  Index offset = 0;  ///< Added to the position: Llama 4 counts from 1.
 
   /// For a position of 0 or more. It is 1 for models that have none.
   double at(Index position) const {
-    const Index lengths = position / trained_length;
+    const auto count = static_cast<std::uint64_t>(position) + static_cast<std::uint64_t>(offset);
+    const auto lengths = count / static_cast<std::uint64_t>(trained_length);
     return 1 + beta * std::log1p(static_cast<double>(lengths));
   }
 };
@@ -39,6 +42,9 @@ struct LayerRope {
   double softmax_multiplier = 1;
   QueryScale query_scale{};
 
+  /// The heads of a sparse-attention indexer, which turn at the layer's frequencies.
+  std::optional<Spec> indexer{};
+
   Result<Frequencies> frequencies(const Spec& resolved, Index seq_len) const {
     if (seq_len > max_seq_len) {
       return Error(Code::bad_scaling,
@@ -55,6 +61,11 @@ struct LayerRope {
   }
 
   Result<Plan> plan(Index seq_len = 0) const { return make_plan(spec, *this, seq_len); }
+
+  Result<Plan> indexer_plan(Index seq_len = 0) const {
+    if (!indexer) return Error(Code::no_rope, "these layers have no indexer that rotates");
+    return make_plan(*indexer, *this, seq_len);
+  }
 };
 
 }  // namespace fastrope

@@ -24,6 +24,7 @@ constexpr std::string_view sliding_attention = "sliding_attention";
 struct Layer {
   std::string type;  ///< "full_attention", "sliding_attention", "linear_attention", ...
   bool rotates;
+  QueryScale query_scale{};  ///< Where the layer rotates, `ModelRope` copies its type's.
 };
 
 /// A whole model's RoPE: settings for each type of layer, and the type of each layer.
@@ -33,7 +34,13 @@ class ModelRope {
   using Types = std::map<std::string, std::optional<LayerRope>, std::less<>>;
 
   ModelRope(Types types, std::vector<Layer> layers)
-      : types_(std::move(types)), layers_(std::move(layers)) {}
+      : types_(std::move(types)), layers_(std::move(layers)) {
+    for (Layer& layer : layers_) {
+      const auto found = types_.find(layer.type);
+      if (layer.rotates && found != types_.end() && found->second)
+        layer.query_scale = found->second->query_scale;
+    }
+  }
 
   /// Empty if the file does not say how many layers there are, or of which types.
   const std::vector<Layer>& layers() const noexcept { return layers_; }
@@ -64,11 +71,20 @@ class ModelRope {
     return *found->second;
   }
 
-  /// @param seq_len  The highest position plus one; for GGUF, the context of one sequence. Only
-  ///                 dynamic NTK and LongRoPE need it.
+  /// @param seq_len  The highest position plus one. Only dynamic NTK and LongRoPE need it.
   Result<Plan> plan(std::string_view layer_type = {}, Index seq_len = 0) const {
     const Result<LayerRope> found = settings(layer_type);
     return found ? found->plan(seq_len) : found.error();
+  }
+
+  /// The plan of the sparse-attention indexer in the layers of one type, or of the first type that
+  /// has one. Fails with `Code::no_rope` if there is none.
+  Result<Plan> indexer_plan(std::string_view layer_type = {}, Index seq_len = 0) const {
+    for (const auto& [name, rope] : types_) {
+      if (rope && rope->indexer && (layer_type.empty() || name == layer_type))
+        return rope->indexer_plan(seq_len);
+    }
+    return Error(Code::no_rope, "the model has no indexer that rotates in such layers");
   }
 
   /// The plan of one layer, counted from 0. Fails with `Code::no_rope` if it does not rotate.
