@@ -18,12 +18,16 @@ namespace fr = fastrope;
 struct Docs : testing::Test {
   static void fail(const char* cause) { ADD_FAILURE() << cause; }
 
+  static std::vector<std::string> my_keys() {
+    return {"general.architecture", "llama.attention.key_length"};
+  }
   static std::optional<std::string> my_text(const std::string& key) {
     return key == "general.architecture" ? std::optional("llama") : std::nullopt;
   }
   static std::vector<double> my_numbers(const std::string& key) {
     return key == "llama.attention.key_length" ? std::vector{128.0} : std::vector<double>();
   }
+  static std::int64_t my_tensor_count() { return 0; }
   static std::vector<float> my_tensor(const std::string& /*name*/) { return {}; }
 
   static double my_perplexity(const std::vector<double>& factors) { return factors.back(); }

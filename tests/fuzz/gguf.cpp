@@ -18,8 +18,16 @@ class InventedFile : public GgufLookup {
   explicit InventedFile(FuzzedDataProvider& bytes) : bytes_(bytes) {
     const auto which =
         bytes.ConsumeIntegralInRange<std::size_t>(0, std::size(detail::gguf::architectures) - 1);
-    values_["general.architecture"].text = detail::gguf::architectures[which].name;
+    const std::string name(detail::gguf::architectures[which].name);
+    values_["general.architecture"].text = name;
+    // The reader asks for the keys that it knows whether or not they are listed.
+    for (int left = bytes.ConsumeIntegralInRange(0, 2); left > 0; --left)
+      listed_.push_back((bytes.ConsumeBool() ? name + "." : "") +
+                        bytes.ConsumeRandomLengthString(40));
   }
+
+  std::vector<std::string> key_names() const override { return listed_; }
+  Index tensor_count() const override { return 100; }
 
   std::optional<std::string> text(const std::string& key) const override { return value(key).text; }
   std::vector<double> numbers(const std::string& key) const override { return value(key).numbers; }
@@ -44,9 +52,9 @@ class InventedFile : public GgufLookup {
     const auto [entry, is_new] = values_.try_emplace(key);
     Value& own = entry->second;
     if (!is_new) return own;
-    const int kind = bytes_.ConsumeIntegralInRange(0, 4);
+    const int kind = bytes_.ConsumeIntegralInRange(0, 15);  // Most keys are absent.
     if (kind == 1) own.numbers = {number()};
-    if (kind == 2) own.text = bytes_.PickValueInArray({"none", "linear", "yarn", "longrope"});
+    if (kind == 2) own.text = bytes_.PickValueInArray({"none", "linear", "yarn", "longrope", ""});
     if (kind == 3) own.text = bytes_.ConsumeRandomLengthString(16);
     for (int left = kind == 4 ? bytes_.ConsumeIntegralInRange(1, 70) : 0; left > 0; --left)
       own.numbers.push_back(number());
@@ -54,6 +62,7 @@ class InventedFile : public GgufLookup {
   }
 
   FuzzedDataProvider& bytes_;
+  std::vector<std::string> listed_;
   mutable std::map<std::string, Value> values_;
 };
 

@@ -4,74 +4,180 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "fastrope/model/gguf/architectures.hpp"
-#include "fastrope/model/gguf/lookup.hpp"
+#include "fastrope/model/gguf/architecture.hpp"
+#include "fastrope/model/gguf/keys.hpp"
 #include "fastrope/model/model_rope.hpp"
 
 namespace fastrope::detail::gguf {
 
-inline bool has_rope(Keys& keys, const Architecture& architecture) {
-  if (architecture.has(finetuned_switch)) return keys.number("rope.scaling.finetuned") != 0.0;
-  if (architecture.has(alibi_at_40_layers)) return keys.count("block_count") != 40;
-  return architecture.mode != no_rope;
-}
+constexpr std::string_view chunked_attention = "chunked_attention";
+constexpr std::string_view sparse_attention = "compressed_sparse_attention";
+constexpr std::string_view heavily_compressed_attention = "heavily_compressed_attention";
+constexpr std::string_view linear_attention = "linear_attention";
+constexpr std::string_view cross_attention = "cross_attention";
 
-inline bool has_sliding_layers(Keys& keys, const Architecture& architecture) {
-  if (architecture.has(needs_window)) return keys.count("attention.sliding_window").value_or(0) > 0;
-  if (architecture.has(window_at_64_layers)) return keys.count("block_count") == 64;
-  return architecture.sliding_period != 1;
-}
-
-/// Whether each layer slides. Empty if the file does not say.
-inline std::vector<int> read_sliding(Keys& keys, const Architecture& architecture,
-                                     std::size_t count) {
-  const std::string key = "attention.sliding_window_pattern";
-  std::vector<int> slides(count);
-  if (!has_sliding_layers(keys, architecture)) return slides;
-  std::vector<int> stated = keys.counts(key);
-  if (stated.size() > 1) {
-    if (stated.size() == count) return stated;
-    keys.refuse(key, "must have one entry for each block");
-  }
-  const Index period = stated.empty() ? architecture.sliding_period : stated[0];
-  if (period == 0) return {};
-  for (std::size_t i = 0; i < count; ++i) {
-    slides[i] =
-        static_cast<Index>(i) % period != (architecture.has(full_layer_first) ? 0 : period - 1) ? 1
-                                                                                                : 0;
-  }
-  return slides;
-}
-
-inline std::vector<Layer> read_layers(Keys& keys, const Architecture& architecture) {
-  const auto count = static_cast<std::size_t>(keys.count("block_count").value_or(0));
-  if (count == 0) return {};
-  if (count > max_layers) {
-    keys.refuse("block_count", "must be at most 4096");
-    return {};
-  }
-  const std::vector<int> slides = read_sliding(keys, architecture, count);
-  const std::vector<int> kv_heads = keys.counts("attention.head_count_kv");  // 0 if recurrent.
-  const auto interval = static_cast<std::size_t>(
-      architecture.has(linear_layers)
-          ? (std::max)(keys.count("full_attention_interval").value_or(4), 1)
-          : 1);
-  const bool skips_fourth =
-      architecture.has(fourth_layers_still) && keys.count("attention.sliding_window") != 0;
-
-  std::vector<Layer> layers;
-  for (std::size_t i = 0; i < slides.size(); ++i) {
-    if ((i + 1) % interval != 0 || (kv_heads.size() == count && kv_heads[i] == 0)) {
-      layers.push_back({"linear_attention", false});
-    } else {
-      layers.push_back({std::string(slides[i] != 0 ? sliding_attention : full_attention),
-                        !skips_fourth || i % 4 != 3});
+class LayerReader {
+ public:
+  LayerReader(Keys& keys, const Architecture& architecture)
+      : keys_(keys), architecture_(architecture) {
+    const int blocks = keys.count("block_count").value_or(0);
+    const int extra = keys.count("nextn_predict_layers").value_or(0);
+    if (blocks > max_layers) {
+      keys.refuse("block_count", "must be at most 4096");
+    } else if (blocks > 0 && extra > blocks) {
+      keys.refuse("nextn_predict_layers", "must be at most block_count");
+    } else if (blocks > 0) {
+      blocks_ = static_cast<std::size_t>(blocks);
+      trunk_ = static_cast<std::size_t>(blocks - extra);
     }
   }
-  return layers;
-}
+
+  bool has_rope() const {
+    if (architecture_.has(finetuned_switch)) return keys_.number("rope.scaling.finetuned") != 0.0;
+    if (architecture_.has(alibi_at_40_layers)) {
+      if (trunk_ != 32 && trunk_ != 40)
+        keys_.refuse("block_count", "must be 32, for RoPE, or 40, for ALiBi");
+      return trunk_ == 32;
+    }
+    return architecture_.layout != no_rope;
+  }
+
+  bool slides() const {
+    if (architecture_.period == 1 || architecture_.has(recurrent)) return false;
+    const std::optional<int> window = keys_.count("attention.sliding_window");
+    if (architecture_.has(chunked)) return window != 0;
+    if (architecture_.has(slides_at_64_layers) && trunk_ == 64) return window.has_value();
+    return !architecture_.has(needs_window) || window > 0;
+  }
+
+  /// The type of the layers that slide.
+  std::string_view local_type() const {
+    return architecture_.has(chunked) ? chunked_attention : sliding_attention;
+  }
+
+  /// Leaves out the blocks whose type the file does not give.
+  std::vector<Layer> read() const {
+    std::vector<Layer> layers = architecture_.has(compressed) ? by_compression() : by_window();
+    const auto dense =
+        static_cast<std::size_t>(architecture_.has(dense_layers_rotate)
+                                     ? keys_.count("leading_dense_block_count").value_or(0)
+                                     : 0);
+    const bool full_layers_still = architecture_.has(only_sliding) && slides();
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      const bool still = (full_layers_still && layers[i].type == full_attention && i >= dense) ||
+                         (architecture_.has(fourth_layers_still) && i % 4 == 3);
+      if (still) layers[i].rotates = false;
+    }
+    apply_rope_pattern(layers);
+    mark_recurrent(layers);
+    mark_cross_attention(layers);
+    return layers;
+  }
+
+ private:
+  /// One value for each block, or each but those for multi-token prediction. Empty if absent.
+  std::vector<int> per_layer(const std::string& key) const {
+    std::vector<int> values = keys_.counts(key);
+    if (values.empty() || blocks_ == 0) return {};
+    if (values.size() == 1) values.resize(blocks_, values[0]);
+    // DeepSeek V4 lists its prediction block even where the file leaves that out.
+    if (values.size() > blocks_ && architecture_.has(compressed)) values.resize(blocks_);
+    if (values.size() != trunk_ && values.size() != blocks_) {
+      keys_.refuse(key, "must have one entry for each block");
+      return {};
+    }
+    return values;
+  }
+
+  /// Whether each layer slides.
+  std::vector<int> sliding_pattern() const {
+    if (!slides()) return std::vector<int>(blocks_);
+    const std::string key = "attention.sliding_window_pattern";
+    const std::vector<int> stated = keys_.counts(key);
+    const bool is_listed = architecture_.period == listed;
+    if (is_listed && stated.size() == 1 && stated[0] > 1)
+      keys_.refuse(key, "must have one entry for each block");
+    if (is_listed || stated.size() > 1) return per_layer(key);
+
+    const auto period = static_cast<std::size_t>(stated.empty() ? architecture_.period : stated[0]);
+    const std::size_t full = architecture_.has(full_layer_first) ? 0 : period - 1;
+    std::vector<int> pattern;
+    for (std::size_t i = 0; i < trunk_; ++i)
+      pattern.push_back(period == 0 || i % period != full ? 1 : 0);
+    return pattern;
+  }
+
+  std::vector<Layer> by_window() const {
+    std::vector<Layer> layers;
+    for (const int local : sliding_pattern())
+      layers.push_back({std::string(local != 0 ? local_type() : full_attention), true});
+    return layers;
+  }
+
+  std::vector<Layer> by_compression() const {
+    const std::string key = "attention.compress_ratios";
+    std::vector<Layer> layers;
+    for (const int ratio : per_layer(key)) {
+      if (ratio != 0 && ratio != 4 && ratio != 128) keys_.refuse(key, "must hold 0, 4 or 128");
+      const std::string_view type = ratio == 4 ? sparse_attention : heavily_compressed_attention;
+      layers.push_back({std::string(ratio == 0 ? sliding_attention : type), true});
+    }
+    return layers;
+  }
+
+  void apply_rope_pattern(std::vector<Layer>& layers) const {
+    const std::string key = "attention.rope_pattern";
+    const std::vector<int> rotates = per_layer(key);
+    for (std::size_t i = 0; i < (std::min)(rotates.size(), layers.size()); ++i) {
+      if (rotates[i] != 0 && !layers[i].rotates)
+        keys_.refuse(key, "rotates layer " + std::to_string(i) + ", unlike this architecture");
+      layers[i].rotates = rotates[i] != 0;
+    }
+  }
+
+  void mark_recurrent(std::vector<Layer>& layers) const {
+    bool is_stated = false;
+    const auto mark = [&](std::size_t i) {
+      if (i < layers.size()) layers[i] = {std::string(linear_attention), false};
+    };
+    for (const char* key : {"attention.head_count", "attention.head_count_kv"}) {
+      const std::vector<int> heads = per_layer(key);
+      // Ollama writes a lone 0 where the number of key heads is that of the query heads.
+      if (keys_.counts(key).size() == 1) continue;
+      for (std::size_t i = 0; i < heads.size(); ++i) {
+        if (heads[i] == 0) mark(i);
+        is_stated = is_stated || heads[i] == 0;
+      }
+    }
+    const std::vector<int> stated = per_layer("attention.recurrent_layers");
+    for (std::size_t i = 0; i < stated.size(); ++i) {
+      if (stated[i] != 0) mark(i);
+    }
+    if (is_stated || !stated.empty() || !architecture_.has(recurrent)) return;
+
+    const int interval = keys_.count("full_attention_interval").value_or(architecture_.period);
+    if (interval == 0) return keys_.refuse("full_attention_interval", "must be positive");
+    for (std::size_t i = 0; i < trunk_; ++i) {
+      if ((i + 1) % static_cast<std::size_t>(interval) != 0) mark(i);
+    }
+  }
+
+  void mark_cross_attention(std::vector<Layer>& layers) const {
+    for (const int index : keys_.counts("attention.cross_attention_layers")) {
+      const auto i = static_cast<std::size_t>(index);
+      if (i < layers.size()) layers[i] = {std::string(cross_attention), false};
+    }
+  }
+
+  Keys& keys_;
+  const Architecture& architecture_;
+  std::size_t blocks_ = 0;
+  std::size_t trunk_ = 0;  // The blocks before those for multi-token prediction.
+};
 
 }  // namespace fastrope::detail::gguf
