@@ -72,7 +72,7 @@ TEST(Gguf, NeedsEveryShard) {
   keys.update({{"split.no", 0}, {"split.count", 2}, {"split.tensors.count", 2}});
   EXPECT_TRUE(refused(read_gguf(GgufKeys(keys, {{"a", {1}}})), Code::bad_model, "every shard"));
   EXPECT_TRUE(read_gguf(GgufKeys(keys, {{"a", {1}}, {"b", {1}}})));
-  EXPECT_TRUE(refused(read_gguf(GgufKeys({{"split.no", 1}})), Code::bad_model, "first shard"));
+  EXPECT_TRUE(refused(read_gguf(GgufKeys(Json{{"split.no", 1}})), Code::bad_model, "first shard"));
 }
 
 TEST(Gguf, LeftoverInterleavedPairsFollowTheFirstAxis) {
