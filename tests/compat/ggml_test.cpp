@@ -135,15 +135,17 @@ TEST_P(AgainstGgml, EveryModeAgreesForwardAndBack) {
 
 TEST_P(AgainstGgml, TheIdentifierFindsOnlyItsFloatAngles) {
   const ggml::RopeArgs args{nullptr, 64, ggml::neox, 4096, 1e6, 0.25, 1};
-  const Subject theirs = subject([&](float* head, Index position) {
+  Subject theirs = subject([&](float* head, Index position) {
     ggml_reset(context());
     ggml_tensor* a = ggml_new_tensor_1d(context(), GGML_TYPE_F32, 64);
     std::copy_n(head, 64, ggml_get_data_f32(a));
     ggml_tensor* b = ggml_new_i32(context(), static_cast<std::int32_t>(position));
     std::copy_n(ggml_get_data_f32(computed(their_rope(a, b, nullptr, args, false))), 64, head);
   });
-  const std::vector<Mistake> mistakes =
-      find_mistakes(theirs, plan_for({64, 1e6, Pairing::half}, Yarn{4, 4096}));
+  const Plan plan = plan_for({64, 1e6, Pairing::half}, Yarn{4, 4096});
+  EXPECT_TRUE(verify(theirs, plan).ok());
+  theirs.strictness = Strictness::strict;
+  const std::vector<Mistake> mistakes = find_mistakes(theirs, plan);
   ASSERT_EQ(mistakes.size(), 1U);
   EXPECT_EQ(mistakes[0].kind, MistakeKind::float32_angles) << mistakes[0].words;
   EXPECT_EQ(

@@ -56,6 +56,16 @@ Pairing other(Pairing pairing) {
 
 double through_bf16(double value) { return to_double(from_double<bf16>(value)); }
 
+double in_float32(double position, double frequency) {
+  return static_cast<float>(position) * static_cast<float>(frequency);
+}
+
+Subject strictly(const Handmade& rope) {
+  Subject strict = subject(rope);
+  strict.strictness = Strictness::strict;
+  return strict;
+}
+
 std::vector<Kind> kinds(const Subject& subject, const Plan& plan) {
   const std::vector<Mistake> mistakes = find_mistakes(subject, plan);
   std::vector<Kind> found(mistakes.size());
@@ -130,7 +140,7 @@ void expect_named(const Plan& plan, const std::vector<Fault>& faults) {
   for (const Fault& fault : faults) {
     Handmade broken(plan);
     fault.plant(broken);
-    const std::vector<Mistake> mistakes = find_mistakes(subject(broken), plan);
+    const std::vector<Mistake> mistakes = find_mistakes(strictly(broken), plan);
     ASSERT_EQ(mistakes.size(), 1U)
         << fault.words << (mistakes.empty() ? "" : ", but: " + mistakes.back().words);
     EXPECT_EQ(mistakes[0].kind, fault.kind) << mistakes[0].words;
@@ -170,12 +180,7 @@ TEST(Mistakes, AreEachNamedAlone) {
             {Kind::magnitude_twice, "twice", [](Handmade& r) { r.magnitude *= r.magnitude; }},
             {Kind::wrong_magnitude, "it is 1.067",
              [](Handmade& r) { r.magnitude = std::sqrt(r.magnitude); }},
-            {Kind::float32_angles, "float32",
-             [](Handmade& r) {
-               r.angle = [](double p, double f) {
-                 return static_cast<float>(p) * static_cast<float>(f);
-               };
-             }},
+            {Kind::float32_angles, "float32", [](Handmade& r) { r.angle = in_float32; }},
             {Kind::bf16_angles, "bf16",
              [](Handmade& r) {
                r.angle = [](double p, double f) {
@@ -212,8 +217,8 @@ TEST(Mistakes, AreEachNamedAlone) {
 TEST(Mistakes, AreNamedTogether) {
   const Plan plan = *make_plan({64, 500000, Pairing::half}, Yarn{4, 4096});
   Handmade broken(*make_plan({64, 500000, Pairing::interleaved}));
-  broken.angle = [](double p, double f) { return static_cast<float>(p) * static_cast<float>(f); };
-  EXPECT_EQ(kinds(subject(broken), plan),
+  broken.angle = in_float32;
+  EXPECT_EQ(kinds(strictly(broken), plan),
             (std::vector{Kind::wrong_pairing, Kind::magnitude_missing, Kind::scaling_missing,
                          Kind::float32_angles}));
   EXPECT_EQ(kinds(subject(Handmade(*make_plan({64, 500000, Pairing::half, 32}))),
@@ -248,6 +253,87 @@ TEST(Verify, TellsThePropertiesApartAndStaysInRange) {
   const Verification clamped = verify(subject(rope, 4095), plan);
   EXPECT_GT(clamped.agreement.position, 2000);
   EXPECT_THAT(clamped.describe(), testing::HasSubstr("additivity: FAILED"));
+}
+
+TEST(Verify, AcceptsFloat32AnglesAndSaysSo) {
+  const Plan plan = *make_plan({32, 500000, Pairing::half}, Llama3{8, 8192});
+  Handmade rope(plan);
+  EXPECT_THAT(verify(subject(rope), plan).describe(), testing::Not(testing::HasSubstr("float32")));
+  rope.angle = in_float32;
+  for (const Subject& usual :
+       {subject<float>(rope), subject<double>(rope), subject<bf16>(rope, 1'000'000)}) {
+    const Verification report = verify(usual, plan);
+    EXPECT_TRUE(report.ok()) << report.describe();
+    EXPECT_THAT(report.describe(), testing::HasSubstr("float32 angles"));
+  }
+  rope.position_offset = 1;
+  EXPECT_EQ(kinds(subject(rope), plan), std::vector{Kind::positions_off});
+}
+
+TEST(Verify, FailsAFunctionThatDoesNothingHoweverFarItGoes) {
+  const Plan plan = *make_plan({16, 10000, Pairing::half});
+  for (const Index highest : {Index{1}, Index{1} << 50, Index{INT64_MAX}}) {
+    const Subject idle = subject([](float* /*head*/, Index /*position*/) {}, highest);
+    EXPECT_FALSE(verify(idle, plan).ok()) << highest;
+    EXPECT_FALSE(find_mistakes(idle, plan).empty());
+  }
+  EXPECT_THAT(worked::x, testing::Not(is_rotation_of(worked::x, *make_plan(worked::spec), 0x1p60)));
+}
+
+TEST(Verify, SeesTheSlowestPairInSixteenBits) {
+  const Plan plan = *make_plan({128, 500000, Pairing::half}, Llama3{8, 8192});
+  Handmade rope(plan);
+  rope.skipped_pairs = 1;
+  for (const Index highest : {20, 131071})
+    EXPECT_EQ(kinds(subject<bf16>(rope, highest), plan), std::vector{Kind::tail_unrotated});
+}
+
+TEST(Verify, FindsAFaultAtOneEdgeOfATable) {
+  const Plan plan = *make_plan({4, 10000, Pairing::half});
+  const auto wrong_at = [&](Index edge) {
+    return subject(
+        [edge, rope = Handmade(plan)](float* head, Index position) {
+          rope(head, position == edge ? 0 : position);
+        },
+        1 << 20);
+  };
+  for (const Index edge : {0x2000, 0x1FFF, 0x2001, 77, 1500, 40960, 128'000, 163'839, 1'010'000}) {
+    EXPECT_EQ(verify(wrong_at(edge), plan).agreement.position, edge);
+    const std::vector<Mistake> mistakes = find_mistakes(wrong_at(edge), plan);
+    ASSERT_EQ(mistakes.size(), 1U) << edge;
+    EXPECT_EQ(mistakes[0].words, "position " + std::to_string(edge) + " is not rotated");
+  }
+  Subject odd = wrong_at(54322);
+  odd.edges = {54321};
+  EXPECT_FALSE(verify(odd, plan).ok());
+}
+
+TEST(Verify, DoesNotPassWhatItCannotTell) {
+  const Spec spec{4, 10000, Pairing::half};
+  const Plan plan = *make_plan(spec);
+  const Handmade rope(plan);
+  const std::vector cannot_tell{Kind::cannot_tell};
+  EXPECT_EQ(kinds(subject(rope), *make_plan(spec, MRope{{1, 1}, Sections::contiguous})),
+            cannot_tell);
+  EXPECT_EQ(kinds(subject(rope), *make_plan(spec, PerHead{{{1, 0.01}, {0.5, 0.2}}})), cannot_tell);
+  EXPECT_EQ(kinds(subject(rope, Index{1} << 60), plan), cannot_tell);
+}
+
+TEST(Verify, LetsARaisedToleranceExcuseOnlySmallErrors) {
+  const Plan plan = *make_plan({16, 1e9, Pairing::half});
+  Handmade rope(plan);
+  const auto passes_within = [&](double tolerance) {
+    Subject loose = subject(rope);
+    loose.tolerance = tolerance;
+    return verify(loose, plan).ok();
+  };
+  rope.magnitude = 1.001;
+  EXPECT_FALSE(passes_within(1e-4));
+  EXPECT_TRUE(passes_within(1e-2));
+  EXPECT_FALSE(passes_within(3));
+  rope.magnitude = 1;
+  rope.skipped_pairs = 1;  // It should turn by 0.002 radians at most.
+  EXPECT_FALSE(passes_within(1e-2));
 }
 
 TEST(Matchers, ExplainAFailure) {

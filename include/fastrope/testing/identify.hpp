@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "fastrope/testing/reference.hpp"
+#include "fastrope/testing/measure.hpp"
 #include "fastrope/testing/subject.hpp"
 
 namespace fastrope {
@@ -33,7 +33,7 @@ struct Identity {
 
 namespace detail {
 
-inline double wrap(double angle) { return std::remainder(angle, two_pi); }
+using checking::wrap;
 
 inline Eigen::MatrixXd probe_matrix(const Subject& subject, Index head_dim, Index position) {
   Eigen::MatrixXd matrix(head_dim, head_dim);
@@ -108,8 +108,9 @@ inline void find_frequencies(const Subject& subject, Identity& identity) {
   };
   for (int bit = 0; subject.max_position >> bit != 0; ++bit)
     frequencies += excess(Index{1} << bit) / std::ldexp(1, bit);
-  for (Index position = subject.max_position; position > 2; position = position * 5 / 8) {
-    const Eigen::ArrayXd unexplained = (excess(position).abs() - 2 * subject.tolerance).cwiseMax(0);
+  for (Index position = subject.max_position; position > 2; position = position / 8 * 5) {
+    const double rounding = 2 * subject.tolerance + 4e-15 * static_cast<double>(position);
+    const Eigen::ArrayXd unexplained = (excess(position).abs() - rounding).cwiseMax(0);
     identity.angle_noise = std::fmax(
         identity.angle_noise,
         (unexplained / (frequencies.abs() * static_cast<double>(position) + subject.tolerance))

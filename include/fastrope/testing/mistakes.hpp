@@ -8,37 +8,13 @@
 #include <vector>
 
 #include "fastrope/testing/identify.hpp"
+#include "fastrope/testing/reference.hpp"
 #include "fastrope/testing/verify.hpp"
+#include "fastrope/testing/words.hpp"
 
 namespace fastrope {
 
-enum class MistakeKind {
-  not_a_rotation,
-  wrong_pairing,
-  mixed_pairings,
-  tail_unrotated,
-  wrong_range,
-  other_channels_changed,
-  wrong_direction,
-  positions_off,
-  wrong_base,
-  scaling_missing,
-  scaling_inverted,
-  wrong_frequencies,
-  magnitude_missing,
-  magnitude_twice,
-  wrong_magnitude,
-  float32_angles,
-  bf16_angles,  ///< Or f16.
-  unexplained,
-};
-
-struct Mistake {
-  MistakeKind kind;
-  std::string words;
-};
-
-namespace detail {
+namespace detail::checking {
 
 /// Compares what a subject was found to do with what a plan says.
 class MistakeFinder {
@@ -50,15 +26,11 @@ class MistakeFinder {
         resolution_(8 * subject.tolerance / static_cast<double>(subject.max_position)) {}
 
   std::vector<Mistake> find() && {
-    const Verification verification = verify(subject_, plan_);
-    if (verification.ok()) return {};
     if (check_form()) {
       const Index comparable_pairs = check_geometry();
       check_magnitude();
       if (comparable_pairs > 0) check_angles(comparable_pairs);
     }
-    if (mistakes_.empty())
-      add(MistakeKind::unexplained, "no known mistake explains this:\n" + verification.describe());
     return std::move(mistakes_);
   }
 
@@ -67,33 +39,13 @@ class MistakeFinder {
   using Array = Eigen::ArrayXd;
 
   void add(Kind kind, std::string words) { mistakes_.push_back({kind, std::move(words)}); }
-
-  static std::string name(Pairing pairing) {
-    return pairing == Pairing::half ? "half" : "interleaved";
-  }
-
-  static std::string range(const Spec& spec) {
-    return text(spec.rotary_offset) + " to " + text(spec.rotary_offset + spec.rotary_dim - 1);
-  }
-
-  /// To the digits that a measurement supports.
-  static std::string roughly(double value) {
-    const double unit = std::pow(10, std::floor(std::log10(std::fabs(value) + 1e-300)) - 3);
-    return text(std::round(value / unit) * unit);
-  }
+  void add(Mistake mistake) { mistakes_.push_back(std::move(mistake)); }
 
   bool check_form() {
     if (found_.form == Form::identity)
       add(Kind::not_a_rotation, "not a rotation: no channel is rotated at all");
-    if (found_.form == Form::other)
-      add(Kind::not_a_rotation,
-          "not a rotation: check the signs, and that neither result overwrites an input of the "
-          "other");
-    if (found_.form == Form::mixed_pairings) {
-      add(Kind::mixed_pairings, "the two pairings are mixed: partners are " +
-                                    name(found_.spec.pairing) +
-                                    ", but cos and sin are laid out for the other pairing");
-    }
+    if (found_.form == Form::other) add(not_a_rotation());
+    if (found_.form == Form::mixed_pairings) add(mixed_pairings(found_.spec.pairing));
     return found_.form == Form::rotation;
   }
 
@@ -103,14 +55,10 @@ class MistakeFinder {
     const Spec& spec = found_.spec;
     const bool same_pairing =
         spec.pairing == wanted.pairing || (wanted.rotary_dim == 2 && spec.rotary_dim == 2);
-    if (!same_pairing)
-      add(Kind::wrong_pairing, "wrong pairing: it is " + name(spec.pairing) +
-                                   ", and the plan's is " + name(wanted.pairing));
-    if (!found_.keeps_other_channels)
-      add(Kind::other_channels_changed, "channels outside the rotary range are scaled or dropped");
+    if (!same_pairing) add(wrong_pairing(spec.pairing, wanted.pairing));
+    if (!found_.keeps_other_channels) add(other_channels_changed());
     if (spec.rotary_offset != wanted.rotary_offset || spec.rotary_dim > wanted.rotary_dim) {
-      add(Kind::wrong_range, "wrong rotary range: channels " + range(spec) +
-                                 " rotate, and the plan's are " + range(wanted));
+      add(wrong_range(spec, wanted));
       return 0;
     }
     Index turning = spec.rotary_dim / 2;
@@ -127,16 +75,8 @@ class MistakeFinder {
 
   void check_magnitude() {
     const double wanted = plan_.magnitude();
-    const auto is = [&](double value) {
-      return std::fabs(found_.magnitude / value - 1) <= subject_.tolerance;
-    };
-    if (is(wanted)) return;
-    const std::string values =
-        ": it is " + roughly(found_.magnitude) + ", and the plan's is " + roughly(wanted);
-    if (is(1)) return add(Kind::magnitude_missing, "the magnitude is missing" + values);
-    if (is(wanted * wanted))
-      return add(Kind::magnitude_twice, "the magnitude is applied twice" + values);
-    add(Kind::wrong_magnitude, "wrong magnitude" + values);
+    if (std::fabs(found_.magnitude / wanted - 1) > subject_.tolerance)
+      add(wrong_magnitude(found_.magnitude, wanted, subject_.tolerance));
   }
 
   /// The largest relative difference that measuring does not explain. Whole turns cannot be seen.
@@ -151,7 +91,7 @@ class MistakeFinder {
         Array::NullaryExpr(pairs, [&](Index pair) { return plan_.frequency(pair); });
     Array measured = as_vector(found_.frequencies).head(pairs);
     if ((measured * wanted < 0).count() > pairs / 2) {
-      add(Kind::wrong_direction, "wrong direction: it turns the other way");
+      add(wrong_direction());
       measured = -measured;
     }
     if (found_.position_offset != 0) {
@@ -172,7 +112,7 @@ class MistakeFinder {
     if (noise > float32_noise)
       return add(Kind::bf16_angles,
                  "bf16 angles: positions, frequencies or angles pass through 16 bits, and" + size);
-    if (noise > 0)
+    if (noise > double_noise && subject_.strictness == Strictness::strict)
       add(Kind::float32_angles, "float32 angles: they" + size + ", which shows at long positions");
   }
 
@@ -192,16 +132,14 @@ class MistakeFinder {
 
     explained_ = true;
     if (agree(measured, unscaled)) {
-      add(Kind::scaling_missing, "the scaling is missing: these are the base frequencies");
+      add(scaling_missing());
     } else if (!agree(slowest, wanted.tail(1)) &&
                agree(slowest, unscaled.tail(1).square() / wanted.tail(1))) {
-      add(Kind::scaling_inverted,
-          "the scaling is inverted: frequencies are multiplied by the factor, not divided");
+      add(scaling_inverted());
     } else if (std::fabs(ratio - 1) > float32_noise && agree(measured.head(fast), rebased)) {
-      add(Kind::wrong_base,
-          "wrong base: it is " +
-              roughly(plan_.spec().base / std::pow(ratio, static_cast<double>(plan_.pairs()))) +
-              ", and the plan's is " + text(plan_.spec().base));
+      const double base = plan_.spec().base;
+      add(wrong_base(to_digits(base / std::pow(ratio, static_cast<double>(plan_.pairs())), 4),
+                     base));
     } else {
       explained_ = false;
     }
@@ -209,6 +147,7 @@ class MistakeFinder {
   }
 
   // Relative errors of an angle. ggml's repeated float products reach 1e-5; bf16 rounds to 2^-8.
+  static constexpr double double_noise = 1e-12;
   static constexpr double float32_noise = 3e-5;
   static constexpr double bf16_noise = 0x1p-6;
 
@@ -220,11 +159,20 @@ class MistakeFinder {
   std::vector<Mistake> mistakes_;
 };
 
-}  // namespace detail
+}  // namespace detail::checking
 
 /// Names the ways in which `subject` differs from `plan`. Empty exactly when `verify` passes.
 inline std::vector<Mistake> find_mistakes(const Subject& subject, const Plan& plan) {
-  return detail::MistakeFinder(subject, plan).find();
+  const Verification verification = verify(subject, plan);
+  if (verification.ok()) return {};
+  // Probing names more mistakes at once, but takes what it sees to hold at every position.
+  std::vector<Mistake> mistakes;
+  if (verification.share_wrong > 0.9)
+    mistakes = detail::checking::MistakeFinder(subject, plan).find();
+  if (mistakes.empty()) mistakes = verification.channels.mistakes;
+  if (!mistakes.empty()) return mistakes;
+  return {
+      {MistakeKind::unexplained, "no known mistake explains this:\n" + verification.describe()}};
 }
 
 }  // namespace fastrope

@@ -5,29 +5,12 @@
 #include <cmath>
 #include <cstddef>
 #include <string>
-#include <type_traits>
 #include <vector>
 
-#include "fastrope/core/elements.hpp"
 #include "fastrope/plan/plan.hpp"
+#include "fastrope/testing/precision.hpp"
 
 namespace fastrope {
-
-/// The error allowed in results of one element type.
-struct Precision {
-  double arithmetic;  ///< Relative to the pair's length.
-  double rounding;    ///< Half a step of the stored type, relative to the value's power of two.
-  double subnormal;   ///< Half its smallest step.
-};
-
-/// fastrope's own bounds. A double's is that of its cos and sin, times sqrt(2), and three
-/// roundings.
-template <class T>
-inline constexpr Precision precision_of{std::is_same_v<T, double> ? 1.8e-15 : 3e-7, 0, 2.4e-38};
-template <>
-inline constexpr Precision precision_of<f16>{3e-7, 0x1p-11, 0x1p-25};
-template <>
-inline constexpr Precision precision_of<bf16>{3e-7, 0x1p-8, 2.4e-38};
 
 namespace detail {
 
@@ -81,6 +64,8 @@ class Reference {
     if (expected.empty() || output.size() != input.size()) {
       return "the heads must have " + detail::text(plan_.spec().head_dim) + " channels";
     }
+    if (!detail::is_within(static_cast<double>(position), 0x1.1p50))
+      return "cannot tell right from wrong past position 2^50, where the bound exceeds a mistake";
     const Eigen::VectorXd bounds = arithmetic_bounds(
         static_cast<double>(position), detail::as_vector(input), precision.arithmetic);
     for (std::size_t i = 0; i < expected.size(); ++i) {

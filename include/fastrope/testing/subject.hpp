@@ -6,9 +6,15 @@
 #include <utility>
 #include <vector>
 
-#include "fastrope/testing/reference.hpp"
+#include "fastrope/testing/precision.hpp"
 
 namespace fastrope {
+namespace detail::checking {
+
+/// Room for an implementation that rounds its table, its products and its sum, twice over.
+inline double tolerance_for(Precision own) { return 4 * (own.arithmetic + own.rounding); }
+
+}  // namespace detail::checking
 
 /// Someone's RoPE, to be tested from outside. Make one with `subject`.
 struct Subject {
@@ -17,6 +23,10 @@ struct Subject {
   double tolerance;
   /// It is called only with positions from 0 to this. Lower it for a table that ends sooner.
   Index max_position;
+  Strictness strictness = Strictness::lenient;
+  /// Positions to try, with their neighbours, besides the round numbers.
+  std::vector<Index> edges{};
+  Precision precision = precision_of<float>;  ///< Of its element type.
 };
 
 /// @tparam T      float, double, f16 or bf16.
@@ -34,12 +44,10 @@ Subject subject(Rotate rotate, Index max_position = 131071) {
     for (Index i = 0; i < head.size(); ++i) result[i] = static_cast<Real>(data[i]);
     return result;
   };
-  // Room for an implementation that rounds its table, its products and its sum, twice over.
-  const Precision precision = precision_of<T>;
-  const Index reach = detail::larger(max_position, 1);
-  return {in_doubles,
-          4 * (precision.arithmetic + precision.rounding + 4e-16 * static_cast<double>(reach)),
-          reach};
+  Subject made{in_doubles, detail::checking::tolerance_for(precision_of<T>),
+               detail::larger(max_position, 1)};
+  made.precision = precision_of<T>;
+  return made;
 }
 
 }  // namespace fastrope
