@@ -39,11 +39,13 @@ set(unit_sources
     core/result_test.cpp
     plan/axes_test.cpp
     plan/scaling_test.cpp
+    plan/turns_test.cpp
     compat/compat_test.cpp
     model/gguf_test.cpp
     model/hf_config_test.cpp
     model/permute_test.cpp
     eigen_test.cpp
+    testing/check_test.cpp
     testing/testing_test.cpp)
 set(with_json fastrope::fastrope nlohmann_json::nlohmann_json)
 
