@@ -145,6 +145,9 @@ TEST(Gguf, KnowsWhichLayersRotate) {
       {read("mllama", {{"attention.cross_attention_layers", {3, 5}}}), "fff-f-ff"},
       {read("llama", {{"attention.head_count_kv", 0}}), "ffffffff"},
       {read("gemma4"), ""},
+      {read("deepseek41", {{"attention.compress_ratios", {0, 0, 2, 2, 2, 1, 1, 1}},
+                           {"attention.compress_rope_freq_base", 16e4}}),
+       "sscccccc"},
       // Blocks for multi-token prediction are listed if their type is known.
       {read("qwen3next", {{"nextn_predict_layers", 2}}), "---f--ff"},
       {read("step35", {{pattern, alternating}, {"nextn_predict_layers", 2}}), "sfsfsfsf"},
@@ -231,6 +234,7 @@ TEST(Gguf, RefusesWhatItWouldHaveToGuess) {
       {read("llama", {{"rope.freq_scale", 0.25}}), "freq_scale"},
       {read("llama", {{"rope.freq_base_swa", 100}}), "one kind of RoPE"},
       {read("llama", {{"nextn_predict_layers", 9}}), "nextn_predict_layers"},
+      {read("llama", {{"attention.key_length_mla", 192}}), "has no MLA"},
       {read("baichuan"), "must be 32, for RoPE, or 40"},
       {read("gemma3", {{"rope.freq_base", 1e6}, {"rope.global.freq_base", 1e5}}),
        "contradicts rope.global.freq_base"},

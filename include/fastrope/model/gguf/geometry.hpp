@@ -47,6 +47,8 @@ class GeometryReader {
 
   Index head_dim() const {
     const std::optional<int> mla = keys_.count(own("attention.key_length_mla"));
+    if (mla > 0 && !architecture_.has(tail))
+      keys_.refuse("attention.key_length_mla", "is set, but this architecture has no MLA");
     if (mla > 0 && !architecture_.has(absorbed_mla_key)) return *mla;
     if (const auto size = keys_.count(own("attention.key_length")); size > 0) return *size;
     const std::vector<int> per_layer = keys_.counts("attention.head_count");

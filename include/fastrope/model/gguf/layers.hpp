@@ -120,11 +120,9 @@ class LayerReader {
   }
 
   std::vector<Layer> by_compression() const {
-    const std::string key = "attention.compress_ratios";
     std::vector<Layer> layers;
-    for (const int ratio : per_layer(key)) {
-      if (ratio != 0 && ratio != 4 && ratio != 128) keys_.refuse(key, "must hold 0, 4 or 128");
-      const std::string_view type = ratio == 4 ? sparse_attention : heavily_compressed_attention;
+    for (const int ratio : per_layer("attention.compress_ratios")) {
+      const std::string_view type = ratio <= 4 ? sparse_attention : heavily_compressed_attention;
       layers.push_back({std::string(ratio == 0 ? sliding_attention : type), true});
     }
     return layers;

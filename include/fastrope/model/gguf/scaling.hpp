@@ -60,7 +60,7 @@ class ScalingReader {
   double attn_factor() { return keys_.number("rope.scaling.attn_factor").value_or(1); }
 
   std::string read_type() {
-    const std::string type = keys_.word("rope.scaling.type").value_or("");
+    std::string type = keys_.word("rope.scaling.type").value_or("");
     if (type.empty()) return architecture_.has(yarn_unless_said) ? "yarn" : "linear";
     if (type == "default") return "none";
     if (type != "none" && type != "linear" && type != "yarn" && type != "longrope") {
