@@ -103,6 +103,8 @@ void expect_mistakes_named(Index first) {
                     Kind::wrong_positions, "wrong positions: a head's index"));
   EXPECT_TRUE(names(placing([&](Site s) { return -own(s); }), Kind::wrong_direction, "wrong dir"));
   EXPECT_TRUE(names(placing([&](Site s) { return 2 * own(s); }), Kind::rotated_twice, "rotated"));
+  EXPECT_TRUE(names(placing([&](Site s) { return own(s) / 3; }), Kind::wrong_frequencies,
+                    "wrong scaling factor: all angles are 0.3333 times"));
 
   const auto under = [&](const Spec& other) {
     return tensor.run({*make_plan(other, yarn)}).check();
@@ -196,6 +198,8 @@ TEST(Check, KnowsAxesAndHeadSets) {
                              tensor.view(tensor.before), tensor.view(tensor.after))
                   .notes,
               testing::Contains(HasSubstr("two axes have the same coordinates")));
+  EXPECT_TRUE(names(tensor.run({*make_plan(spec, MRope{{4, 6, 6}, Sections::interleaved})}).check(),
+                    Kind::wrong_axes, "wrong axes: pairs follow other axes"));
   Engine swapped{plan};
   swapped.position = [&](Site s) {
     return tensor.position({s.batch, s.token, 0, (3 - s.axis) % 3, 0});

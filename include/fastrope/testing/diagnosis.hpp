@@ -131,12 +131,15 @@ class Diagnosis {
       heads.insert(place.head);
     }
     // A token that is right with the mistake too, such as one at position 0, is no exception to it.
+    // Where the mistake is not known exactly, a few may be right by chance.
     const Place& first = places.front();
-    bool all_tokens = true;
-    for (Index token = 0; token < evidence_.tokens && all_tokens; ++token) {
+    Index exceptions = 0;
+    for (Index token = 0; token < evidence_.tokens; ++token) {
+      if (tokens.count(token) != 0) continue;
       const Sample sample = evidence_.sample({first.batch, token, first.head});
-      all_tokens = tokens.count(token) != 0 || (test ? test(sample) : largest_of(sample.at) == 0);
+      if (test ? !test(sample) : largest_of(sample.at) != 0) ++exceptions;
     }
+    const bool all_tokens = exceptions <= (test ? 0 : evidence_.tokens / 8);
 
     std::string where;
     bool is_plural = false;

@@ -60,18 +60,24 @@ inline std::vector<Reading> read_angles(Judge& judge, const Sample& sample) {
   return readings;
 }
 
-/// The whole number that was added to the position. Each pair counts the turns of the next faster.
-inline double measure_offset(Judge& judge, const Sample& sample) {
+/// The x that adds `x * rate(reading)` to every angle. Each pair counts the turns of the next
+/// faster.
+inline double measure_excess(Judge& judge, const Sample& sample, double Reading::*rate) {
   std::vector<Reading> readings = read_angles(judge, sample);
-  std::sort(readings.begin(), readings.end(), [](const Reading& a, const Reading& b) {
-    return std::fabs(a.frequency) < std::fabs(b.frequency);
+  std::sort(readings.begin(), readings.end(), [&](const Reading& a, const Reading& b) {
+    return std::fabs(a.*rate) < std::fabs(b.*rate);
   });
-  double offset = 0;
+  double x = 0;
   for (const Reading& reading : readings) {
-    offset +=
-        wrap(reading.measured - reading.expected - offset * reading.frequency) / reading.frequency;
+    if (reading.*rate != 0)
+      x += wrap(reading.measured - reading.expected - x * reading.*rate) / reading.*rate;
   }
-  return std::round(offset) + 0.0;  // Never -0.
+  return x;
+}
+
+/// The whole number that was added to the position.
+inline double measure_offset(Judge& judge, const Sample& sample) {
+  return std::round(measure_excess(judge, sample, &Reading::frequency));
 }
 
 /// How frequencies follow from the base: pair i has `base^-exponent(i)`.

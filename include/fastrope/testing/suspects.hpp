@@ -235,10 +235,13 @@ class Lineup {
 
   void add_axes() {
     const auto axes = static_cast<std::size_t>(theory().frequencies.axes);
-    for (std::size_t a = 0; axes > 1 && a < axes; ++a) {
+    if (axes == 1) return;
+    std::vector<Judge> along_one_axis;
+    for (std::size_t a = 0; a < axes; ++a) {
       const std::string axis = std::to_string(a);
       add_moved({Kind::wrong_axes, "wrong axes: coordinate " + axis + " is used for all of them"},
                 [a](const Sample& sample, double /*own*/) { return sample.at[a]; });
+      along_one_axis.emplace_back(suspects_.back().theory, evidence_.heads);
       for (std::size_t b = 0; b < a; ++b) {
         add({Kind::wrong_axes,
              "wrong axes: " + std::to_string(b) + " and " + axis + " are swapped"})
@@ -249,6 +252,18 @@ class Lineup {
         };
       }
     }
+    add({Kind::wrong_axes,
+         "wrong axes: pairs follow other axes than the plan's; check the sections"})
+        .ignores = [](Index /*pair*/) { return true; };
+    suspects_.back().also = [along_one_axis,
+                             pairs = theory().pairs()](const Sample& sample) mutable {
+      for (Judge& judge : along_one_axis) judge.turns(sample);
+      for (Index pair = 0; pair < pairs; ++pair) {
+        const auto accepts = [&](const Judge& judge) { return judge.accepts_pair(sample, pair); };
+        if (std::none_of(along_one_axis.begin(), along_one_axis.end(), accepts)) return false;
+      }
+      return true;
+    };
   }
 
   void add_frequencies() {
@@ -263,6 +278,15 @@ class Lineup {
         theory().scaled([&](Index pair) { return unscaling(pair) * unscaling(pair); });
     add({Kind::rotated_twice, "rotated twice"}) =
         theory().scaled([](Index /*pair*/) { return 2.0; });
+    Judge judge(theory(), evidence_.heads);
+    const double speed = 1 + measure_excess(judge, first_, &Reading::expected);
+    for (int digits = 1; digits <= 3 && speed > 0; ++digits) {
+      for (const double factor : {to_digits(speed, digits), 1 / to_digits(1 / speed, digits)}) {
+        add({Kind::wrong_frequencies,
+             "wrong scaling factor: all angles are " + roughly(factor) + " times the plan's"}) =
+            theory().scaled([&](Index /*pair*/) { return factor; });
+      }
+    }
   }
 
   /// The roundest numbers come first.
@@ -271,17 +295,22 @@ class Lineup {
     const double measured = measure_base(judge, samples_);
     for (int digits = 1; digits <= 9; ++digits) add_base(theory(), to_digits(measured, digits));
     // A scaling bends the slow pairs in another way under another base.
-    Theory fast = theory();
-    fast.ignores = [ladder = Ladder(fast)](Index pair) { return !ladder.is_fast(pair); };
+    const Theory fast = fast_pairs();
     if (Judge(fast, evidence_.heads).accepts(first_)) return;
     for (int digits = 1; digits <= 3; ++digits)
       add_base(fast, measure_round_base(judge, samples_, digits));
   }
 
+  Theory fast_pairs() const {
+    Theory fast = theory();
+    fast.ignores = [ladder = Ladder(fast)](Index pair) { return !ladder.is_fast(pair); };
+    return fast;
+  }
+
   void add_base(const Theory& start, double base) {
-    if (base <= 1) return;
-    const Ladder ladder(start);
     const double wanted = start.spec.base;
+    if (base <= 1 || std::fabs(base / wanted - 1) <= 2 * start.allowance.precision.rounding) return;
+    const Ladder ladder(start);
     add(wrong_base(base, wanted)) =
         start.scaled([&](Index pair) { return std::pow(wanted / base, ladder.exponent(pair)); });
   }
@@ -296,6 +325,10 @@ class Lineup {
           for (double& coordinate : at) coordinate += own_offset;
           return at;
         };
+    // Rounding does not spare the fast pairs.
+    if (std::all_of(samples_.begin(), samples_.end(),
+                    Suspect{fast_pairs(), {}}.test(evidence_.heads)))
+      return;
     add({Kind::bf16_angles,
          "angles are off by under 2% of their size, as when frequencies or angles pass through "
          "bf16 or f16"},

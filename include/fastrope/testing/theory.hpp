@@ -236,7 +236,7 @@ class Judge {
                          precision.arithmetic * length + 4 * (1 + magnitude) * precision.subnormal;
 
     // Some conversions truncate, which loses up to a whole step.
-    const double power_of_two = bit_cast<double>(
+    const auto power_of_two = bit_cast<double>(
         bit_cast<std::uint64_t>(std::fabs(expected) + bound) & std::uint64_t{0x7FF} << 52);
     const double half_steps = std::fabs(actual) < std::fabs(expected) ? 2 : 1;
     return is_within(actual - expected, bound + half_steps * precision.rounding * power_of_two);
