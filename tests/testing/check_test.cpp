@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -285,7 +286,7 @@ void expect_random_engine_judged(unsigned seed) {
   SCOPED_TRACE(seed);
   std::mt19937 generator(seed);
   const auto pick = [&](auto... choices) {
-    return std::vector{choices...}[generator() % sizeof...(choices)];
+    return std::array{choices...}[generator() % sizeof...(choices)];
   };
   const Index width = pick(32, 40, 64, 96, 128);
   const Spec spec{width + pick(0, 16), pick(1e4, 1.5e5, 5e5, 1e6, 8e6),
@@ -322,13 +323,9 @@ void expect_random_engine_judged(unsigned seed) {
   });
 }
 
-#ifndef FASTROPE_CHECK_SEEDS
-#define FASTROPE_CHECK_SEEDS 8
-#endif
-
 TEST(Check, JudgesRandomEngines) {
   unsigned seed = 0;
-  for (int round = 0; round < FASTROPE_CHECK_SEEDS; ++round)
+  for (int round = 0; round < 8; ++round)
     for_each_type([&](auto type) { expect_random_engine_judged<decltype(type)>(++seed); });
 }
 
