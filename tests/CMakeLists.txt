@@ -21,21 +21,23 @@ set(core_sources
     core/elements_test.cpp
     simd/isa_test.cpp
     plan/plan_test.cpp
-    kernels/angles_test.cpp
-    ops/random_calls_test.cpp
-    ops/refusals_test.cpp)
-set(threaded_sources ops/part_test.cpp ops/tables_test.cpp)
+    cpu/angles_test.cpp
+    cpu/random_calls_test.cpp
+    cpu/rounding_test.cpp
+    call/refusals_test.cpp)
+set(threaded_sources call/part_test.cpp call_test.cpp tables_test.cpp)
 set(unit_sources
     ${core_sources}
     ${threaded_sources}
-    kernels/pipeline_test.cpp
-    kernels/quantised_test.cpp
-    ops/fused_test.cpp
-    ops/layouts_test.cpp
-    ops/overlap_test.cpp
-    ops/positions_test.cpp
-    ops/properties_test.cpp
-    ops/upkeep_test.cpp
+    cpu/pipeline_test.cpp
+    cpu/quantised_test.cpp
+    cpu/fused_test.cpp
+    cpu/layouts_test.cpp
+    call/overlap_test.cpp
+    call/positions_test.cpp
+    call/slots_test.cpp
+    cpu/properties_test.cpp
+    upkeep_test.cpp
     core/result_test.cpp
     plan/axes_test.cpp
     plan/scaling_test.cpp
@@ -77,7 +79,7 @@ fastrope_test(examples_test "${with_json}" native examples/attention_test.cpp
               examples/comparison_test.cpp examples/decoder_test.cpp)
 fastrope_test(analysis_test "${with_json}" native analysis/analysis_test.cpp
               analysis/diagnostics_test.cpp analysis/search_test.cpp)
-fastrope_test(allocation_test fastrope::fastrope native ops/allocation_test.cpp)
+fastrope_test(allocation_test fastrope::fastrope native allocation_test.cpp)
 
 if(NOT MSVC)
   fastrope_test(no_exceptions_test "${with_json}" native model/hf_config_test.cpp)
@@ -86,8 +88,10 @@ if(NOT MSVC)
 
   # A header inherits its user's flags.
   target_compile_options(single_header_test PRIVATE -O0 -UNDEBUG)
-  fastrope_test(fast_math_test fastrope::fastrope native kernels/angles_test.cpp plan/plan_test.cpp
-                ops/random_calls_test.cpp ops/refusals_test.cpp)
+  # The portable path of compilers without generic vectors.
+  target_compile_definitions(single_header_test PRIVATE FASTROPE_SCALAR_LANES)
+  fastrope_test(fast_math_test fastrope::fastrope native cpu/angles_test.cpp plan/plan_test.cpp
+                cpu/random_calls_test.cpp call/refusals_test.cpp)
   target_compile_options(fast_math_test PRIVATE -O3 -ffast-math)
   target_link_options(fast_math_test PRIVATE -ffast-math)
   set_target_properties(fast_math_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -7,6 +7,7 @@
 //     auto k = fastrope::token_major(k_data, tokens, 8, 128);
 //     auto status = fastrope::rotate(*plan, fastrope::Positions::starting_at(n_past), q, k);
 
+#include "fastrope/call.hpp"
 #include "fastrope/compat/ggml.hpp"
 #include "fastrope/compat/onnx.hpp"
 #include "fastrope/compat/vllm.hpp"
@@ -14,11 +15,11 @@
 #include "fastrope/core/heads.hpp"
 #include "fastrope/core/positions.hpp"
 #include "fastrope/core/version.hpp"
-#include "fastrope/ops/fill.hpp"
-#include "fastrope/ops/owned_table.hpp"
-#include "fastrope/ops/rotate.hpp"
-#include "fastrope/ops/rotate_head.hpp"
+#include "fastrope/fill.hpp"
+#include "fastrope/owned_table.hpp"
 #include "fastrope/plan/axes/grid_positions.hpp"
 #include "fastrope/plan/axes/mrope.hpp"
 #include "fastrope/plan/plan.hpp"
 #include "fastrope/plan/scaling.hpp"
+#include "fastrope/rotate.hpp"
+#include "fastrope/rotate_head.hpp"

@@ -24,8 +24,6 @@ namespace fastrope::test {
 template <class Device>
 class Contract : public testing::Test {
  protected:
-  using Gain = detail::Gain;
-
   void SetUp() override {
     if (!Device::is_present()) GTEST_SKIP() << "There is no GPU.";
   }
@@ -39,7 +37,7 @@ class Contract : public testing::Test {
   static void check_random_calls() {
     for (std::uint64_t seed = 0, seeds = random_cases(300); seed < seeds; ++seed) {
       Draw draw(seed);
-      RandomCall<Source, Destination, When, Device::template Buffer> call(draw);
+      RandomCall<Source, Destination, When, Device::template Buffer, true> call(draw);
       ASSERT_TRUE(succeeds(call.with_operands([&](const auto&... operands) {
         return Device(call.plan()).run(call.action(), call.positions(), operands...);
       }))) << "seed "
@@ -60,17 +58,17 @@ class Contract : public testing::Test {
 TYPED_TEST_SUITE_P(Contract);
 
 TYPED_TEST_P(Contract, RandomPlainCallsMatchTheFormula) {
-  this->template check_random_calls<float, float, detail::Gain::none>();
-  this->template check_random_calls<f16, f16, detail::Gain::none>();
-  this->template check_random_calls<bf16, bf16, detail::Gain::none>();
-  this->template check_random_calls<fp8, fp8, detail::Gain::none>();
+  this->template check_random_calls<float, float, Gain::none>();
+  this->template check_random_calls<f16, f16, Gain::none>();
+  this->template check_random_calls<bf16, bf16, Gain::none>();
+  this->template check_random_calls<fp8, fp8, Gain::none>();
 }
 
 TYPED_TEST_P(Contract, RandomFusedCallsMatchTheFormula) {
-  this->template check_random_calls<float, f16, detail::Gain::before>();
-  this->template check_random_calls<bf16, bf16, detail::Gain::before>();
-  this->template check_random_calls<bf16, fp8, detail::Gain::before>();
-  this->template check_random_calls<float, float, detail::Gain::after>();
+  this->template check_random_calls<float, f16, Gain::before>();
+  this->template check_random_calls<bf16, bf16, Gain::before>();
+  this->template check_random_calls<bf16, fp8, Gain::before>();
+  this->template check_random_calls<float, float, Gain::after>();
 }
 
 TYPED_TEST_P(Contract, ModelsRotateAsInTransformers) {

@@ -1,6 +1,8 @@
 // The kernel's own checks, indexing and arithmetic, with its threads run one after another on the
 // CPU.
 
+#define FASTROPE_SCALAR_LANES  // As under nvcc.
+
 #include <fastrope/cuda/device_plan.cuh>
 #include <fastrope/cuda/thread.cuh>
 

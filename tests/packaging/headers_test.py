@@ -25,10 +25,10 @@ LAYERS = [
     {"core"},
     {"simd"},
     {"plan"},
-    {"kernels"},
-    {"ops"},
+    {"call"},
+    {"cpu"},
     {"compat"},
-    {"fastrope"},
+    {"fastrope", "call.hpp", "fill", "owned_table", "rotate", "rotate_head"},
     {"model", "hf_config", "gguf"},
     {"eigen", "testing", "matchers", "analysis"},
     {"cuda"},
@@ -45,7 +45,7 @@ def compile_text(text, *flags, compiler=CXX):
 def outside_includes():
     """The standard and third-party headers that ours use, and that exist on this platform."""
     text = "".join((INCLUDE / header).read_text() for header in HEADERS)
-    names = set(re.findall(r"#include <(\w+|\w+/[\w/.-]+)>", text)) - {"sys/sysctl.h"}
+    names = set(re.findall(r"#include <(\w+|\w+/[\w/.-]+)>", text))
     intrinsics = "#ifdef __x86_64__\n#include <immintrin.h>\n#else\n#include <arm_neon.h>\n#endif\n"
     return (
         "".join(f"#include <{name}>\n" for name in sorted(names) if "fastrope/" not in name)
@@ -54,7 +54,7 @@ def outside_includes():
 
 
 def layer(header):
-    part = re.split(r"[/.]", header)[1]
+    part = "call.hpp" if header == "fastrope/call.hpp" else re.split(r"[/.]", header)[1]
     return next(row for row, parts in enumerate(LAYERS) if part in parts)
 
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "fastrope/analysis/phases.hpp"
-#include "fastrope/ops/rotate.hpp"
+#include "fastrope/rotate.hpp"
 
 namespace fastrope::analysis {
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "fastrope/ops/fill.hpp"
+#include "fastrope/fill.hpp"
 #include "fastrope/plan/plan.hpp"
 
 namespace fastrope::analysis {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "fastrope/analysis/phases.hpp"
-#include "fastrope/ops/rotate.hpp"
+#include "fastrope/rotate.hpp"
 
 namespace fastrope::analysis {
 

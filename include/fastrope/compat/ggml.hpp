@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "fastrope/compat/ggml_args.hpp"
-#include "fastrope/ops/apply.hpp"
+#include "fastrope/cpu/run.hpp"
 
 namespace fastrope {
 namespace detail {
@@ -44,7 +44,7 @@ static inline Status apply_to_tensors(Action action, Part part, const Plan& plan
   Heads<T> destination{};
   FASTROPE_TRY(heads_of(from, source));
   FASTROPE_TRY(heads_of(to, destination));
-  return apply(action, part, plan, positions, operand(source).into(destination));
+  return run_once(action, part, plan, positions, operand(source).into(destination));
 }
 
 }  // namespace detail

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "fastrope/compat/tensor.hpp"
-#include "fastrope/ops/rotate.hpp"
+#include "fastrope/cpu/run.hpp"
 
 namespace fastrope {
 namespace onnx {
@@ -53,10 +53,10 @@ static FASTROPE_INLINE Status onnx_rotate(Part part, const onnx::Attributes& att
       attributes.rotary_embedding_dim != 0 ? attributes.rotary_embedding_dim : x.head_dim, 0};
   const Heads<std::remove_const_t<T>> output{
       y, x.batches, x.tokens, x.heads, x.head_dim, x.batch_stride, x.token_stride, x.head_stride};
-  return rotate(part,
-                separate_table(spec, cos.data, sin.data, leading_size(cos, cos.rank - 1),
-                               cos.sizes[cos.rank - 1]),
-                positions, operand(x).into(output));
+  return detail::run_once(Action::rotate, part,
+                          separate_table(spec, cos.data, sin.data, leading_size(cos, cos.rank - 1),
+                                         cos.sizes[cos.rank - 1]),
+                          positions, operand(x).into(output));
 }
 
 template <class Any, class T>

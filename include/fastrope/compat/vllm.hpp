@@ -3,7 +3,7 @@
 #include <type_traits>
 
 #include "fastrope/compat/tensor.hpp"
-#include "fastrope/ops/rotate.hpp"
+#include "fastrope/cpu/run.hpp"
 
 namespace fastrope {
 namespace detail {
@@ -55,9 +55,10 @@ static inline Status rotary_embedding(const Tensor<Integer>& positions, const Te
   if (key.rank != 0) FASTROPE_TRY(detail::vllm_heads(key, positions, head_size, k));
   const Index rotary_dim = cos_sin_cache.sizes[1];
   const Spec spec{head_size, 0, is_neox ? Pairing::half : Pairing::interleaved, rotary_dim, 0};
-  return rotate(part, packed_table(spec, cos_sin_cache.data, cos_sin_cache.sizes[0], rotary_dim),
-                Positions::list(positions.data, detail::leading_size(positions, positions.rank)), q,
-                k);
+  return detail::run_once(
+      Action::rotate, part,
+      packed_table(spec, cos_sin_cache.data, cos_sin_cache.sizes[0], rotary_dim),
+      Positions::list(positions.data, detail::leading_size(positions, positions.rank)), q, k);
 }
 
 }  // namespace vllm

@@ -18,52 +18,36 @@ FASTROPE_INLINE std::uint32_t round_off(std::uint32_t bits, std::uint32_t shift)
   return (bits + (1U << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
 }
 
-struct F16Format {
-  static constexpr std::uint32_t rebias = (127U - 15) << 23;
+/// A double's bits that `round_to_odd` folds into the one above them. The 13 that stay fit a float
+/// even where bf16 is subnormal, and are enough for any narrower type to round as if from all 53.
+constexpr std::uint64_t folded_bits = (std::uint64_t{1} << 40) - 1;
 
-  static FASTROPE_INLINE std::uint32_t narrow(std::uint32_t size) noexcept {
-    if (size > float_infinity) return 0x7E00 | (size >> 13 & 0x1FF);
-    if (size >= 0x477FF000) return 0x7C00;  // 65520 and above round to infinity.
-    if (size >= 0x38800000) return round_off(size - rebias, 13);
-    if (size < 0x33000000) return 0;  // Under half the smallest subnormal.
-    return round_off((size & 0x7FFFFF) | 0x800000, 126 - (size >> 23));
-  }
+FASTROPE_INLINE float round_to_odd(double value) noexcept {
+  const auto bits = bit_cast<std::uint64_t>(value);
+  return static_cast<float>(
+      bit_cast<double>((bits | ((bits & folded_bits) + folded_bits)) & ~folded_bits));
+}
 
-  static FASTROPE_INLINE std::uint32_t widen(std::uint32_t size) noexcept {
-    if (size >= 0x7C00) return float_infinity | size << 13;
-    if (size >= 0x400) return (size << 13) + rebias;
-    return bit_cast<std::uint32_t>(static_cast<float>(size) * 0x1p-24F);
-  }
-};
+constexpr std::uint32_t f16_rebias = (127U - 15) << 23;
 
-struct Bf16Format {
-  static FASTROPE_INLINE std::uint32_t narrow(std::uint32_t size) noexcept {
-    return size > float_infinity ? size >> 16 | 0x40 : round_off(size, 16);
-  }
+// These convert the bits below the sign.
+FASTROPE_INLINE std::uint32_t narrow_to_f16(std::uint32_t size) noexcept {
+  if (size > float_infinity) return 0x7E00 | (size >> 13 & 0x1FF);
+  if (size >= 0x477FF000) return 0x7C00;  // 65520 and above round to infinity.
+  if (size >= 0x38800000) return round_off(size - f16_rebias, 13);
+  if (size < 0x33000000) return 0;  // Under half the smallest subnormal.
+  return round_off((size & 0x7FFFFF) | 0x800000, 126 - (size >> 23));
+}
 
-  static FASTROPE_INLINE std::uint32_t widen(std::uint32_t size) noexcept { return size << 16; }
-};
+FASTROPE_INLINE std::uint32_t widen_from_f16(std::uint32_t size) noexcept {
+  if (size >= 0x7C00) return float_infinity | size << 13;
+  if (size >= 0x400) return (size << 13) + f16_rebias;
+  return bit_cast<std::uint32_t>(static_cast<float>(size) * 0x1p-24F);
+}
 
-/// Storage for a 16-bit float. `Format` converts the bits below the sign to and from a float's.
-template <class Format>
-struct Float16 {
-  std::uint16_t bits;
-
-  Float16() = default;
-  /// Rounds to nearest even. NaN stays NaN.
-  FASTROPE_INLINE explicit Float16(float value) noexcept : bits(encode(value)) {}
-
-  FASTROPE_INLINE explicit operator float() const noexcept {
-    return bit_cast<float>((bits & 0x8000U) << 16 | Format::widen(bits & 0x7FFFU));
-  }
-
- private:
-  static FASTROPE_INLINE std::uint16_t encode(float value) noexcept {
-    const auto wide = bit_cast<std::uint32_t>(value);
-    return static_cast<std::uint16_t>((wide & float_sign) >> 16 |
-                                      Format::narrow(wide & ~float_sign));
-  }
-};
+FASTROPE_INLINE std::uint32_t narrow_to_bf16(std::uint32_t size) noexcept {
+  return size > float_infinity ? size >> 16 | 0x40 : round_off(size, 16);
+}
 
 template <class To, class From>
 FASTROPE_INLINE auto* reinterpret_elements(From* data) noexcept {
@@ -73,8 +57,37 @@ FASTROPE_INLINE auto* reinterpret_elements(From* data) noexcept {
 
 }  // namespace detail
 
-using f16 = detail::Float16<detail::F16Format>;    ///< IEEE 754 binary16.
-using bf16 = detail::Float16<detail::Bf16Format>;  ///< The upper half of a float.
+/// Storage for a 16-bit float.
+template <int ExponentBits>
+struct Float16 {
+  std::uint16_t bits;
+
+  Float16() = default;
+
+  /// Rounds once, to nearest even. NaN stays NaN.
+  FASTROPE_INLINE explicit Float16(float value) noexcept : bits(encode(value)) {}
+  template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+  FASTROPE_INLINE explicit Float16(Number value) noexcept
+      : bits(encode(detail::round_to_odd(static_cast<double>(value)))) {}
+
+  FASTROPE_INLINE explicit operator float() const noexcept {
+    const std::uint32_t size = bits & 0x7FFFU;
+    return detail::bit_cast<float>((bits & 0x8000U) << 16 |
+                                   (ExponentBits == 5 ? detail::widen_from_f16(size) : size << 16));
+  }
+
+ private:
+  static FASTROPE_INLINE std::uint16_t encode(float value) noexcept {
+    const auto wide = detail::bit_cast<std::uint32_t>(value);
+    const std::uint32_t size = wide & ~detail::float_sign;
+    return static_cast<std::uint16_t>(
+        (wide ^ size) >> 16 |
+        (ExponentBits == 5 ? detail::narrow_to_f16(size) : detail::narrow_to_bf16(size)));
+  }
+};
+
+using f16 = Float16<5>;   ///< IEEE 754 binary16.
+using bf16 = Float16<8>;  ///< The upper half of a float.
 
 /// OCP FP8 E4M3, as in vLLM's caches: no infinity, and 448 at most. Values round to nearest even
 /// and saturate. Only the kernels convert it.

@@ -9,7 +9,7 @@
 
 namespace fastrope::detail {
 
-/// The caller's array of numbers, with its type erased so that the driver need not be a template.
+/// The caller's array of numbers, with its type erased.
 struct NumberList {
   enum class Type { int32, uint32, int64, float32, float64 };
 
@@ -17,6 +17,10 @@ struct NumberList {
   Type type;
 
   FASTROPE_SHARED bool is_fractional() const noexcept { return type >= Type::float32; }
+
+  FASTROPE_INLINE Index bytes(Index count) const noexcept {
+    return count * (type == Type::int64 || type == Type::float64 ? 8 : 4);
+  }
 
   FASTROPE_SHARED Index integer(Index i) const noexcept {
     if (type == Type::int32) return at<std::int32_t>(i);

@@ -38,6 +38,22 @@ constexpr Index size_of = sizeof(T);
 FASTROPE_SHARED Index smaller(Index a, Index b) noexcept { return a < b ? a : b; }
 FASTROPE_SHARED Index larger(Index a, Index b) noexcept { return a < b ? b : a; }
 
+struct Range {
+  Index begin;
+  Index end;
+
+  FASTROPE_INLINE Index size() const noexcept { return end - begin; }
+};
+
+template <class T>
+struct Span {
+  T* first;
+  Index count;
+
+  FASTROPE_INLINE T* begin() const noexcept { return first; }
+  FASTROPE_INLINE T* end() const noexcept { return first + count; }
+};
+
 /// |value| < limit, and false for NaN. Compares bits, since -ffast-math assumes NaN away.
 FASTROPE_SHARED bool is_within(double value, double limit) noexcept {
   return bit_cast<std::uint64_t>(value) << 1 < bit_cast<std::uint64_t>(limit) << 1;

@@ -7,10 +7,10 @@
 #include <string>
 #include <utility>
 
+#include "fastrope/call/slots.hpp"
 #include "fastrope/core/result.hpp"
 #include "fastrope/cuda/job.cuh"
 #include "fastrope/cuda/turn.cuh"
-#include "fastrope/ops/apply.hpp"
 
 namespace fastrope {
 namespace detail::gpu {

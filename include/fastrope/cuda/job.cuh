@@ -6,10 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "fastrope/call/angles.hpp"
+#include "fastrope/call/operand.hpp"
 #include "fastrope/cuda/chunk.cuh"
-#include "fastrope/ops/action.hpp"
-#include "fastrope/ops/check_views.hpp"
-#include "fastrope/ops/read_positions.hpp"
 
 namespace fastrope::detail::gpu {
 
@@ -43,8 +42,6 @@ struct GainJob {
 struct OperandJob {
   View source;
   View destination;
-  Slots source_slots;
-  Slots destination_slots;
   GainJob gain;
   int channels;
   int first_channel;  // Of the rotary range.
@@ -62,9 +59,10 @@ struct OperandJob {
 
 struct CallJob {
   PlanView plan;
-  PositionSource positions;
+  Positions positions = Positions::in_order();
   Grid grid;
-  Scales scales;
+  float scale;
+  bool turns_back;
   Fault* fault;
 };
 
@@ -85,15 +83,14 @@ static inline bool is_aligned(const View& view, Index alignment) noexcept {
   return (bits & (alignment - 1)) == 0;
 }
 
-static inline GainJob gain_job(const Task& task) noexcept {
-  const OperandOptions& options = *task.options;
-  return {options.weights,
-          task.normalises_rows() ? static_cast<int>(task.source.channels()) : 0,
-          options.norm == Norm::per_head_plus_one ? 1.0F : 0.0F,
-          static_cast<float>(options.scale),
-          static_cast<float>(options.epsilon),
-          options.norms > 0,
-          task.normalises_rows()};
+static inline GainJob gain_job(const AnyOperand& operand) noexcept {
+  return {operand.weights,
+          operand.normalises_rows() ? static_cast<int>(operand.source.channels()) : 0,
+          operand.norm == Norm::per_head_plus_one ? 1.0F : 0.0F,
+          static_cast<float>(operand.scale),
+          static_cast<float>(operand.epsilon),
+          operand.norms > 0,
+          operand.normalises_rows()};
 }
 
 static inline void divide_among_teams(OperandJob& job, Index rows, Index head_sets, int chunk,
@@ -114,39 +111,40 @@ static inline void divide_among_teams(OperandJob& job, Index rows, Index head_se
 }
 
 template <class Types>
-static inline Status plan_operand(const Task& task, const Target& target, Index rows,
+static inline Status plan_operand(const AnyOperand& operand, const Target& target, Index rows,
                                   OperandJob& job) noexcept {
   using From = typename Types::From;
   using To = typename Types::To;
   static_assert(is_gpu_channel<From> && is_gpu_channel<To>,
                 "a GPU rotates float, f16, bf16 and fp8");
-  if (task.is_absent()) return {};
-  const Index heads = task.source.heads;
-  if (rows > (Index{1} << 30) / heads || task.source.channels() > (Index{1} << 30) / heads)
+  if (operand.is_absent()) return {};
+  const Index heads = operand.source.heads;
+  if (rows > (Index{1} << 30) / heads || operand.source.channels() > (Index{1} << 30) / heads)
     return {Code::bad_view,
             "on a GPU an operand has at most 2^30 heads, and 2^30 channels to a token"};
-  if (!is_aligned(task.source, sizeof(From)) || !is_aligned(task.destination, sizeof(To)))
+  if (!is_aligned(operand.source, sizeof(From)) || !is_aligned(operand.destination, sizeof(To)))
     return {Code::bad_view, "on a GPU a view's data must be aligned to its elements"};
+  if (operand.normalises_rows() && operand.rotates() && target.plan.head_sets != 1)
+    return {Code::bad_operand, "on a GPU a norm over whole rows cannot have frequencies per head"};
 
-  const Range rotary = task.rotary_range(target.plan.spec);
-  job.source = task.source;
-  job.destination = task.destination;
-  job.source_slots = task.options->source_slots;
-  job.destination_slots = task.options->destination_slots;
-  job.gain = gain_job(task);
-  job.channels = static_cast<int>(task.source.channels());
+  const Range rotary = operand.rotary_range(target.plan.spec);
+  job.source = operand.source;
+  job.destination = operand.destination;
+  job.gain = gain_job(operand);
+  job.channels = static_cast<int>(operand.source.channels());
   job.first_channel = static_cast<int>(rotary.begin);
   job.pairs = static_cast<int>(rotary.size() / 2);
-  job.copies = task.copies || Types::when != Gain::none;
+  job.copies =
+      !std::is_same_v<From, To> || !operand.overwrites_source() || Types::when != Gain::none;
 
   constexpr int wide = wide_chunk<From>;
   job.is_wide =
       (job.channels | job.first_channel | job.pairs) % wide == 0 &&
-      is_aligned(task.source, alignof(Chunk<From, wide>)) &&
-      is_aligned(task.destination, alignof(Chunk<To, wide>)) &&
+      is_aligned(operand.source, alignof(Chunk<From, wide>)) &&
+      is_aligned(operand.destination, alignof(Chunk<To, wide>)) &&
       reinterpret_cast<std::uintptr_t>(job.gain.weights) % alignof(Chunk<float, wide>) == 0;
-  divide_among_teams(job, rows, task.rotates() ? target.plan.head_sets : 1, job.is_wide ? wide : 1,
-                     target.heads_to_fill);
+  divide_among_teams(job, rows, operand.rotates() ? target.plan.head_sets : 1,
+                     job.is_wide ? wide : 1, target.heads_to_fill);
   return {};
 }
 
@@ -156,21 +154,29 @@ static inline Status plan_launch(Launch<sizeof...(Operands)>& launch, Action act
                                  const Target& target, const Positions& positions,
                                  const Operands&... operands) noexcept {
   const PlanView& plan = target.plan;
-  Task described[] = {describe(operands)...};
-  const Tasks tasks{described, sizeof...(Operands)};
-  launch = {
-      {plan, positions.source(), tasks.grid(), scales_of(action, plan.magnitude), target.fault},
-      {},
-      0};
-  if (tasks.first_present() == tasks.end()) return {};
-  FASTROPE_TRY(check_tasks(tasks, plan.spec, plan.head_sets, launch.call.grid));
-  FASTROPE_TRY(check_position_shape(launch.call.positions, launch.call.grid, plan.axes));
-  if (launch.call.grid.rows() == 0) return {};
+  AnyOperand described[] = {describe(operands)...};
+  const Span<AnyOperand> all{described, sizeof...(Operands)};
+  launch = {{plan,
+             action == Action::shift ? as_distances(positions) : positions,
+             {},
+             static_cast<float>(scale_of(action, plan.magnitude)),
+             turns_back(action),
+             target.fault},
+            {},
+            0};
+  Grid& grid = launch.call.grid;
+  FASTROPE_TRY(check_shapes(all, plan.spec, plan.head_sets, grid));
+  if (are_absent(all)) return {};
+  FASTROPE_TRY(check_position_shape(positions, grid, plan.axes));
+  if (grid.rows() == 0) return {};
+  FASTROPE_TRY(check_addresses(all));
+  FASTROPE_TRY(check_positions_are_kept(
+      positions, [&](const void* data, Index bytes) { return writes_to(all, data, bytes); }));
 
-  using Planner = Status (*)(const Task&, const Target&, Index, OperandJob&) noexcept;
+  using Planner = Status (*)(const AnyOperand&, const Target&, Index, OperandJob&) noexcept;
   const Planner planners[] = {plan_operand<TypesOf<Operands>>...};
   for (std::size_t i = 0; i < sizeof...(Operands); ++i) {
-    FASTROPE_TRY(planners[i](described[i], target, launch.call.grid.rows(), launch.operands[i]));
+    FASTROPE_TRY(planners[i](described[i], target, grid.rows(), launch.operands[i]));
     launch.blocks += launch.operands[i].blocks;
   }
   return {};

@@ -15,19 +15,19 @@
 namespace fastrope::detail::gpu {
 
 /// A token's first head. Null if its slot is negative, or else past the end, which is a fault.
-static FASTROPE_SHARED std::byte* find_row(const View& view, const Slots& slots, Index row,
-                                           Fault* fault) noexcept {
-  if (slots.count != no_slots) {
-    row = slots.list.integer(row);
+static FASTROPE_SHARED std::byte* find_row(const View& view, Index row, Fault* fault) noexcept {
+  if (view.has_slots()) {
+    row = view.slots.integer(row);
     if (row >= view.grid().rows()) *fault = Fault::slot;
     if (row < 0 || row >= view.grid().rows()) return nullptr;
   }
-  return view.address(view.grid().cell(row), 0);
+  const Index batch = view.grid().batch_of(row);
+  return view.address(batch, row - batch * view.tokens);
 }
 
-static FASTROPE_SHARED Fault position_fault(const PositionSource& positions, PositionEntry at,
+static FASTROPE_SHARED Fault position_fault(const Positions& positions, PositionEntry at,
                                             Index row) noexcept {
-  if (positions.kind == PositionSource::Kind::ragged &&
+  if (positions.kind == Positions::Kind::ragged &&
       (at.steps < 0 || at.steps > row || row >= positions.starts.integer(at.entry + 1)))
     return Fault::ragged_starts;
   for (Index axis = 0; axis < positions.axes; ++axis) {
@@ -62,8 +62,7 @@ static FASTROPE_SHARED PerHead head_factors(const CallJob& call, const Held& hel
   PerHead factors{};
   for (float& factor : factors.of) factor = row_factor;
   if (When == Gain::none || !gain.normalises || gain.whole_row) return factors;
-  const float rotary_weight =
-      When == Gain::after ? static_cast<float>(call.scales.cos * call.scales.cos) : 1;
+  const float rotary_weight = When == Gain::after ? call.scale * call.scale : 1;
   factors = team.sum([&](int thread) { return held.squares(thread, rotary_weight); });
   for (float& factor : factors.of) factor = norm_factor(gain, factor, held.job.channels);
   return factors;
@@ -79,9 +78,8 @@ static FASTROPE_SHARED void run_team(const CallJob& call, const OperandJob& job,
                     static_cast<int>(index % job.teams_per_set) * job.heads_per_team;
   const auto end =
       static_cast<int>(smaller(first + job.heads_per_team, (head_set + 1) * job.heads_per_set));
-  HeldHeads<N, Types> held{job, find_row(job.source, job.source_slots, row, call.fault),
-                           find_row(job.destination, job.destination_slots, row, call.fault), first,
-                           0};
+  HeldHeads<N, Types> held{job, find_row(job.source, row, call.fault),
+                           find_row(job.destination, row, call.fault), first, 0};
   if (held.source_row == nullptr || held.destination_row == nullptr) return;
 
   const PositionEntry at = find_position(call.positions, call.grid, row);
@@ -90,7 +88,7 @@ static FASTROPE_SHARED void run_team(const CallJob& call, const OperandJob& job,
     return;
   }
   const auto turns = [&](int pair) {
-    return turns_at<N>(call.plan, call.scales, head_set, pair,
+    return turns_at<N>(call.plan, call.scale, call.turns_back, head_set, pair,
                        [&](Index axis) { return coordinate_at(call.positions, at, axis); });
   };
 

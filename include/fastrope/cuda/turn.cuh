@@ -2,10 +2,10 @@
 
 // One pair's cos and sin, from the CPU's own phase and polynomial.
 
+#include "fastrope/call/action.hpp"
+#include "fastrope/call/coordinates.hpp"
 #include "fastrope/core/fixed_point.hpp"
-#include "fastrope/kernels/targets.hpp"
-#include "fastrope/ops/action.hpp"
-#include "fastrope/ops/read_positions.hpp"
+#include "fastrope/cpu/targets.hpp"
 #include "fastrope/plan/plan.hpp"
 
 namespace fastrope {
@@ -39,8 +39,9 @@ struct Turns {
 
 /// Of N pairs from `first`, a multiple of N. `coordinate(axis)` gives the token's position.
 template <int N, class Coordinate>
-static FASTROPE_SHARED Turns<N> turns_at(const PlanView& plan, Scales scales, int head_set,
-                                         int first, const Coordinate& coordinate) noexcept {
+static FASTROPE_SHARED Turns<N> turns_at(const PlanView& plan, float scale, bool turns_back,
+                                         int head_set, int first,
+                                         const Coordinate& coordinate) noexcept {
   constexpr int per_group = pairs_per_group;
   const Index groups = groups_for(pairs_of(plan.spec));
   const int lane = first % per_group / N * N;  // Shows the compiler that wide loads are aligned.
@@ -54,9 +55,8 @@ static FASTROPE_SHARED Turns<N> turns_at(const PlanView& plan, Scales scales, in
   }
   Turns<N> turns;
   for (int i = 0; i < N; ++i) {
-    const auto angle = cos_sin(phases[i]);
-    turns.of[i] = {angle.cos.raw * static_cast<float>(scales.cos),
-                   angle.sin.raw * static_cast<float>(scales.sin)};
+    const auto angle = cos_sin(phases[i], portable::F32{scale}, turns_back ? 1U << 31 : 0);
+    turns.of[i] = {angle.low.raw, angle.high.raw};
   }
   return turns;
 }
@@ -68,7 +68,7 @@ namespace cuda {
 /// What `rotate` does to pair `pair` of a head in `head_set`, at `position`. Nothing is checked.
 static FASTROPE_SHARED Turn turn_at(const PlanView& plan, Index position, int pair,
                                     int head_set = 0) noexcept {
-  return detail::gpu::turns_at<1>(plan, {plan.magnitude, plan.magnitude}, head_set, pair,
+  return detail::gpu::turns_at<1>(plan, static_cast<float>(plan.magnitude), false, head_set, pair,
                                   [&](Index /*axis*/) { return detail::whole_number(position); })
       .of[0];
 }
@@ -77,7 +77,7 @@ static FASTROPE_SHARED Turn turn_at(const PlanView& plan, Index position, int pa
 static FASTROPE_SHARED Turn turn_on_axes(const PlanView& plan, const Index* coordinates, int pair,
                                          int head_set = 0) noexcept {
   return detail::gpu::turns_at<1>(
-             plan, {plan.magnitude, plan.magnitude}, head_set, pair,
+             plan, static_cast<float>(plan.magnitude), false, head_set, pair,
              [&](Index axis) { return detail::whole_number(coordinates[axis]); })
       .of[0];
 }

@@ -21,6 +21,16 @@ enum class TableLayout {
   complex,   ///< cos[2i] and cos[2i + 1].
 };
 
+namespace detail {
+
+// Values of `Table::entry_rows` where no batch's shape was given. `fill` sets the last two.
+constexpr Index rows_are_positions = -1;
+constexpr Index rows_await_fill = -2;
+constexpr Index rows_are_tokens = -3;
+constexpr Index rows_are_one_sequence = -4;
+
+}  // namespace detail
+
 /// Row p holds the angles of position p, with any magnitude already in them. Values are used as
 /// they are: cos^2 + sin^2 need not be 1.
 template <class T>
@@ -35,6 +45,8 @@ struct Table {
   Index head_sets = 1;
   Index head_set_stride = 0;
   Isa isa = best_isa();
+  /// For the library's own use: in prepared angles, the rows of each batch entry.
+  mutable Index entry_rows = detail::rows_are_positions;
 };
 
 /// cos and sin, each `[rows, columns]` with a column per pair: ONNX's `cos_cache` and `sin_cache`.
@@ -80,19 +92,37 @@ FASTROPE_INLINE auto complex_table(const Spec& spec, Complex* data, Index rows,
 }
 
 /// The elements that `prepared_table` needs.
+FASTROPE_INLINE Index prepared_size(const Plan& plan, Index batches, Index tokens) noexcept {
+  return detail::stride_over(detail::stride_over(batches, tokens),
+                             plan.head_sets() * plan.spec().rotary_dim);
+}
+
 FASTROPE_INLINE Index prepared_size(const Plan& plan, Index tokens) noexcept {
-  return detail::stride_over(tokens, plan.head_sets() * plan.spec().rotary_dim);
+  return prepared_size(plan, 1, tokens);
 }
 
 /// A table for `plan` with a row for each token of a step, in a buffer of `prepared_size`
 /// elements. `fill` it once, then rotate each layer with it and `Positions::in_order()`.
 template <class T>
-FASTROPE_INLINE Table<T> prepared_table(const Plan& plan, T* buffer, Index tokens) noexcept {
-  Table<T> table = packed_table(plan.spec(), buffer, tokens, plan.spec().rotary_dim);
+FASTROPE_INLINE Table<T> prepared_table(const Plan& plan, T* buffer, Index batches,
+                                        Index tokens) noexcept {
+  const bool fits = (batches | tokens) >= 0 && (batches <= 1 || tokens <= INT64_MAX / batches);
+  Table<T> table =
+      packed_table(plan.spec(), buffer, fits ? batches * tokens : -1, plan.spec().rotary_dim);
   table.head_sets = plan.head_sets();
   table.head_set_stride = table.row_stride;
   table.row_stride *= plan.head_sets();
   table.isa = plan.isa();
+  table.entry_rows = tokens;
+  return table;
+}
+
+/// The same without the batch's shape. To rotate several batch entries, pass the very object that
+/// was filled, as it remembers what kind of positions it holds.
+template <class T>
+FASTROPE_INLINE Table<T> prepared_table(const Plan& plan, T* buffer, Index tokens) noexcept {
+  Table<T> table = prepared_table(plan, buffer, 1, tokens);
+  table.entry_rows = detail::rows_await_fill;
   return table;
 }
 

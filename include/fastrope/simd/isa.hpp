@@ -1,11 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 #include "fastrope/core/compiler.hpp"
 
-#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+// ARM64EC poses as x86-64, and gets the portable path.
+#if (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC) && !defined(__arm64ec__)
 #define FASTROPE_X86
 #include <immintrin.h>
 #if defined(_MSC_VER) && defined(__clang__)
@@ -24,11 +26,28 @@
 #include <intrin.h>
 #endif
 #ifdef __APPLE__
-#include <sys/sysctl.h>
+// <sys/sysctl.h> would bring hundreds of macros without a prefix.
+extern "C" int sysctlbyname(const char*, void*, std::size_t*, void*, std::size_t);
 #endif
 #elif defined(__AARCH64EL__) || defined(_M_ARM64)
 #define FASTROPE_NEON
 #include <arm_neon.h>
+
+#include <cfenv>
+#endif
+
+// The best path that this file's own flags allow. MSVC's /arch:AVX2 implies FMA and F16C.
+#if defined(FASTROPE_X86) && defined(__AVX2__) && \
+    ((defined(__FMA__) && defined(__F16C__)) || (defined(_MSC_VER) && !defined(__clang__)))
+#if defined(__AVX512F__) && defined(__AVX512DQ__) && defined(__AVX512BW__) && defined(__AVX512VL__)
+#define FASTROPE_NATIVE avx512
+#else
+#define FASTROPE_NATIVE avx2
+#endif
+#elif defined(FASTROPE_NEON)
+#define FASTROPE_NATIVE neon
+#else
+#define FASTROPE_NATIVE portable
 #endif
 
 namespace fastrope {
@@ -56,6 +75,12 @@ constexpr const char* isa_name(Isa isa) noexcept {
 }
 
 namespace detail {
+
+#ifdef FASTROPE_NATIVE_ONLY
+constexpr bool is_native_only = true;
+#else
+constexpr bool is_native_only = false;
+#endif
 
 #ifdef FASTROPE_X86
 
@@ -137,15 +162,46 @@ static FASTROPE_NOINLINE Isa remember_isa() noexcept {
 
 }  // namespace detail
 
-/// The fastest instruction set that this processor runs. New plans use it.
+/// The fastest instruction set that this processor runs, or with `FASTROPE_NATIVE_ONLY` the only
+/// one that this file has. New plans use it.
 FASTROPE_INLINE Isa best_isa() noexcept {
+  if (detail::is_native_only) return Isa::FASTROPE_NATIVE;
   const int isa = detail::detected_isa.load(std::memory_order_relaxed);
   return isa != 0 ? static_cast<Isa>(isa) : detail::remember_isa();
 }
 
 FASTROPE_INLINE bool is_supported(Isa isa) noexcept {
   const Isa best = best_isa();
+  if (detail::is_native_only) return isa == best;
   return isa == best || isa == Isa::portable || (isa == Isa::avx2 && best == Isa::avx512);
 }
 
+namespace detail {
+
+/// A file with one path runs on it whatever a plan or a table from another file names.
+static FASTROPE_INLINE bool can_run(Isa isa) noexcept {
+  return is_native_only || is_supported(isa);
+}
+
+/// The index of an instruction set's kernels among those that this file has.
+static FASTROPE_INLINE int path_of(Isa isa) noexcept {
+  if (is_native_only || isa == Isa::portable) return 0;
+  return isa == Isa::avx512 ? 2 : 1;
+}
+
+/// NEON's conversion to f16 follows the rounding mode, so kernels run with one of these alive.
+struct RoundToNearest {
+#ifdef FASTROPE_NEON
+  int mode;
+
+  FASTROPE_INLINE RoundToNearest() noexcept : mode(std::fegetround()) {
+    if (mode != FE_TONEAREST) std::fesetround(FE_TONEAREST);
+  }
+  FASTROPE_INLINE ~RoundToNearest() {
+    if (mode != FE_TONEAREST) std::fesetround(mode);
+  }
+#endif
+};
+
+}  // namespace detail
 }  // namespace fastrope

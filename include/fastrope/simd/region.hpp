@@ -1,25 +1,41 @@
 #pragma once
 
-// Functions defined between these two macros may use `features`, whatever the compiler's flags.
+#include "fastrope/core/compiler.hpp"
 
+// For `static` functions on vectors. Without optimisation they stay apart, since each inlined copy
+// would have its own room on the stack.
+#if defined(__OPTIMIZE__) || !(defined(__GNUC__) || defined(__clang__))
+#define FASTROPE_VECTOR FASTROPE_INLINE
+#define FASTROPE_VECTOR_LAMBDA FASTROPE_INLINE_LAMBDA
+#else
+#define FASTROPE_VECTOR inline
+#define FASTROPE_VECTOR_LAMBDA
+#endif
+
+#ifdef __CUDACC__
+#define FASTROPE_SHARED_VECTOR FASTROPE_SHARED
+#else
+#define FASTROPE_SHARED_VECTOR FASTROPE_VECTOR
+#endif
+
+// Functions defined between BEGIN and END may use `features`, whatever the compiler's flags.
 #define FASTROPE_PRAGMA(text) _Pragma(#text)
 
 #if defined(__clang__)
 #define FASTROPE_BEGIN_REGION(features) \
   FASTROPE_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define FASTROPE_END_REGION FASTROPE_PRAGMA(clang attribute pop)
+// clang-cl parses a template's body at the end of the file, when the region is over.
+#define FASTROPE_LAMBDA_IN_REGION(features) FASTROPE_VECTOR_LAMBDA __attribute__((target(features)))
 #elif defined(__GNUC__)
-// GCC 12 reports the deliberately undefined values in its own AVX-512 intrinsics (bug 105593).
-#define FASTROPE_BEGIN_REGION(features)                     \
-  FASTROPE_PRAGMA(GCC push_options)                         \
-  FASTROPE_PRAGMA(GCC target(features))                     \
-  FASTROPE_PRAGMA(GCC diagnostic push)                      \
-  FASTROPE_PRAGMA(GCC diagnostic ignored "-Wuninitialized") \
-  FASTROPE_PRAGMA(GCC diagnostic ignored "-Wmaybe-uninitialized")
-#define FASTROPE_END_REGION FASTROPE_PRAGMA(GCC diagnostic pop) FASTROPE_PRAGMA(GCC pop_options)
+#define FASTROPE_BEGIN_REGION(features) \
+  FASTROPE_PRAGMA(GCC push_options) FASTROPE_PRAGMA(GCC target(features))
+#define FASTROPE_END_REGION FASTROPE_PRAGMA(GCC pop_options)
+#define FASTROPE_LAMBDA_IN_REGION(features) FASTROPE_VECTOR_LAMBDA
 #else
 #define FASTROPE_BEGIN_REGION(features)
 #define FASTROPE_END_REGION
+#define FASTROPE_LAMBDA_IN_REGION(features)
 #endif
 
 // Keeps a load or a store from being folded into other instructions.

@@ -8,10 +8,10 @@
 #include <type_traits>
 #include <vector>
 
+#include "fastrope/call/coordinates.hpp"
 #include "fastrope/core/elements.hpp"
 #include "fastrope/core/heads.hpp"
 #include "fastrope/core/positions.hpp"
-#include "fastrope/ops/read_positions.hpp"
 #include "fastrope/plan/frequencies.hpp"
 
 namespace fastrope::detail::checking {
@@ -22,15 +22,14 @@ using Coordinates = std::array<double, max_axes>;
 /// Appends the coordinates of each token of each batch entry to `out`.
 static inline Status read_coordinates(const Positions& positions, Index batches, Index tokens,
                                       Index axes, std::vector<Coordinates>& out) {
-  const PositionSource& source = positions.source();
   const Grid grid{batches, tokens};
-  FASTROPE_TRY(check_position_shape(source, grid, axes));
-  FASTROPE_TRY(check_position_values(source, grid));
+  FASTROPE_TRY(check_position_shape(positions, grid, axes));
+  FASTROPE_TRY(check_position_values(positions, grid));
   for (Index row = 0; row < grid.rows(); ++row) {
     double* const coordinates = out.emplace_back().data();
     for (Index axis = 0; axis < axes; ++axis) {
-      const Fixed value =
-          coordinate_at(source, find_position(source, grid, row), source.axes == 1 ? 0 : axis);
+      const Fixed value = coordinate_at(positions, find_position(positions, grid, row),
+                                        positions.axes == 1 ? 0 : axis);
       const bool is_negative = static_cast<Index>(value.whole) < 0;
       const Fixed size = is_negative ? -value : value;
       coordinates[axis] = (is_negative ? -1 : 1) * (static_cast<double>(size.whole) +

@@ -55,8 +55,8 @@ inline std::vector<Index> random_slots(Draw& draw, Index size, Index cache_rows)
 }
 
 /// One operand with the options that its types allow, and sometimes a plain view beside it.
-template <class Source, class Destination, detail::Gain When,
-          template <class> class Buffer = GuardedBuffer>
+template <class Source, class Destination, Gain When, template <class> class Buffer = GuardedBuffer,
+          bool ForGpu = false>
 class RandomCall {
  public:
   using Real = detail::Arithmetic<Source, Destination>;
@@ -91,7 +91,7 @@ class RandomCall {
     auto made = reads_slots_ ? operand(own, held_slots_, rows()) : operand(own);
     if (!rotates_) made = made.unrotated();
     if (rotates_ && own_offset_) made = made.rotary_offset(first_channel_);
-    if constexpr (std::is_same_v<Source, Destination> && When == detail::Gain::none) {
+    if constexpr (std::is_same_v<Source, Destination> && When == Gain::none) {
       if (!destination_ && !reads_slots_ && rotates_ && !own_offset_) return run(own, beside);
     }
     if constexpr (std::is_same_v<Source, Destination>) {
@@ -109,7 +109,7 @@ class RandomCall {
  private:
   static constexpr Index unit =
       std::max(detail::Element<Source>::channels, detail::Element<Destination>::channels);
-  static constexpr bool is_staged = unit > 1 || When != detail::Gain::none;
+  static constexpr bool is_staged = unit > 1 || When != Gain::none;
 
   void choose_storage() {
     const bool in_place = std::is_same_v<Source, Destination> && !draw_.one_in(3);
@@ -131,11 +131,11 @@ class RandomCall {
   }
 
   void choose_gain() {
-    if (When == detail::Gain::none) return;
-    normalises_ = When == detail::Gain::after || !draw_.one_in(4);
+    if (When == Gain::none) return;
+    normalises_ = When == Gain::after || !draw_.one_in(4);
     scale_ = normalises_ && draw_.one_in(2) ? 1 : 2 * draw_.real();
-    if (When == detail::Gain::before && normalises_)
-      norm_ = static_cast<Norm>(draw_.between(0, plan_.head_sets() == 1 ? 2 : 1));
+    if (When == Gain::before && normalises_)
+      norm_ = static_cast<Norm>(draw_.between(0, plan_.head_sets() == 1 || !ForGpu ? 2 : 1));
     if (!normalises_ || draw_.one_in(4)) return;
     weights_ = doubles(test::random_elements(channels_ * (norm_ == Norm::whole_row ? heads_ : 1),
                                              static_cast<unsigned>(draw_.between(0, 999))));
@@ -144,9 +144,9 @@ class RandomCall {
 
   template <class Made>
   auto with_gain(const Made& made) const {
-    if constexpr (When == detail::Gain::after) {
+    if constexpr (When == Gain::after) {
       return made.rms_norm_after(held_weights_, epsilon).scale(scale_);
-    } else if constexpr (When == detail::Gain::before) {
+    } else if constexpr (When == Gain::before) {
       return normalises_ ? made.rms_norm(held_weights_, epsilon, norm_).scale(scale_)
                          : made.scale(scale_);
     } else {
@@ -196,9 +196,9 @@ class RandomCall {
       row_squares += sum_of_squares(initial(index).values);
     for (Index index = 0; index < heads_; ++index) {
       Bounded head = initial(index);
-      if (When == detail::Gain::before) expect_gain(head, index, row_squares);
+      if (When == Gain::before) expect_gain(head, index, row_squares);
       if (rotates_) turn(head, index, heads_);
-      if (When == detail::Gain::after) expect_gain(head, index, row_squares);
+      if (When == Gain::after) expect_gain(head, index, row_squares);
       if (destination_) {
         destination_->expect(writes_slots_ ? slot : row, index, head);
       } else {

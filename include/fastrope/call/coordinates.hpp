@@ -1,0 +1,155 @@
+#pragma once
+
+// Positions: their checks, and each token's coordinates.
+
+#include <cstdint>
+
+#include "fastrope/call/view.hpp"
+#include "fastrope/core/fixed_point.hpp"
+#include "fastrope/core/positions.hpp"
+#include "fastrope/core/status.hpp"
+
+namespace fastrope::detail {
+
+constexpr const char* bad_ragged_ends = "ragged starts must run from 0 to the number of tokens";
+
+/// Reads no position, so it also serves arrays that the host cannot see.
+static FASTROPE_INLINE Status check_position_shape(const Positions& positions, Grid grid,
+                                                   Index axes) noexcept {
+  using Kind = Positions::Kind;
+  if (positions.axes != 1 && positions.axes != axes) {
+    return {Code::bad_positions, "the positions and the plan differ in their numbers of axes"};
+  }
+  if (positions.kind == Kind::list && positions.count != grid.rows() &&
+      positions.count != grid.tokens) {
+    return {Code::bad_positions, "the number of positions is neither tokens nor batches * tokens"};
+  }
+  if (positions.kind == Kind::batch_offsets && positions.count != grid.batches) {
+    return {Code::bad_positions, "the number of position offsets differs from that of batches"};
+  }
+  if (positions.count < 0) return {Code::bad_positions, "the number of sequences is negative"};
+  if (positions.kind == Kind::ragged && positions.count == 0 && grid.rows() != 0)
+    return {Code::bad_positions, bad_ragged_ends};
+  if (grid.rows() != 0 && positions.kind >= Kind::batch_offsets &&
+      (positions.values.data == nullptr ||
+       (positions.kind == Kind::ragged && positions.starts.data == nullptr))) {
+    return {Code::bad_positions, "an array of positions, offsets or starts is null"};
+  }
+  return {};
+}
+
+/// Not NaN, and small enough for `to_fixed`.
+static FASTROPE_SHARED bool is_position(NumberList values, Index i) noexcept {
+  return !values.is_fractional() || is_within(values.real(i), 0x1p63);
+}
+
+constexpr const char* not_a_position = "a position is NaN, infinite or not under 2^63 in size";
+
+static FASTROPE_INLINE Status check_position_values(const Positions& positions,
+                                                    Grid grid) noexcept {
+  for (Index i = 0; positions.values.is_fractional() && i < positions.count * positions.axes; ++i) {
+    if (!is_position(positions.values, i)) return {Code::bad_positions, not_a_position};
+  }
+  if (positions.kind != Positions::Kind::ragged) return {};
+  const NumberList starts = positions.starts;
+  if (starts.integer(0) != 0 || starts.integer(positions.count) != grid.rows())
+    return {Code::bad_positions, bad_ragged_ends};
+  for (Index s = 0; s < positions.count; ++s) {
+    if (starts.integer(s) > starts.integer(s + 1))
+      return {Code::bad_positions, "ragged starts must not decrease"};
+  }
+  return {};
+}
+
+/// A distance is as often negative as not, so 32 unsigned bits are taken to hold one that wrapped.
+static FASTROPE_INLINE Positions as_distances(Positions positions) noexcept {
+  if (positions.values.type != NumberList::Type::uint32) return positions;
+  positions.values.type = NumberList::Type::int32;
+  positions.first = bit_cast<std::int32_t>(static_cast<std::uint32_t>(positions.first));
+  return positions;
+}
+
+/// A token's coordinates are `steps` past `values[entry]`, `values[entry + axis_step]` and so on,
+/// or past `first` for the kinds without arrays.
+struct PositionEntry {
+  Index entry;
+  Index axis_step;
+  Index steps;
+};
+
+static FASTROPE_SHARED Index sequence_of(NumberList starts, Index sequences, Index row) noexcept {
+  Index sequence = 0;
+  for (Index end = sequences; end - sequence > 1;) {
+    const Index middle = sequence + (end - sequence) / 2;
+    if (starts.integer(middle) <= row) {
+      sequence = middle;
+    } else {
+      end = middle;
+    }
+  }
+  return sequence;
+}
+
+static FASTROPE_SHARED PositionEntry find_position(const Positions& positions, Grid grid,
+                                                   Index row) noexcept {
+  using Kind = Positions::Kind;
+  if (positions.kind == Kind::list) {
+    // A list that batch entries share starts again with each.
+    const Index token = row < positions.count ? row : row % positions.count;
+    if (positions.axes == 1) return {token, 0, 0};
+    return positions.is_axis_major ? PositionEntry{token, positions.count, 0}
+                                   : PositionEntry{token * positions.axes, 1, 0};
+  }
+  if (positions.kind == Kind::ragged) {
+    const Index sequence = sequence_of(positions.starts, positions.count, row);
+    return {sequence, 0, row - positions.starts.integer(sequence)};
+  }
+  if (positions.kind == Kind::constant) return {0, 0, 0};
+  if (positions.kind == Kind::in_order) return {0, 0, row};
+  const Index batch = grid.batch_of(row);
+  return {batch, 0, row - batch * grid.tokens};
+}
+
+static FASTROPE_SHARED Fixed whole_number(Index value) noexcept {
+  return {static_cast<std::uint64_t>(value), 0};
+}
+
+static FASTROPE_SHARED Fixed coordinate_at(const Positions& positions, PositionEntry at,
+                                           Index axis) noexcept {
+  const bool has_array = positions.kind >= Positions::Kind::batch_offsets;
+  return (has_array ? positions.values.fixed(at.entry + axis * at.axis_step)
+                    : whole_number(positions.first)) +
+         whole_number(at.steps);
+}
+
+/// Whether token n of the call is at `positions.first + n`.
+static FASTROPE_INLINE bool counts_up(const Positions& positions, Grid grid) noexcept {
+  using Kind = Positions::Kind;
+  return positions.kind == Kind::in_order ||
+         (positions.kind == Kind::consecutive && grid.batches == 1);
+}
+
+static FASTROPE_NOINLINE void read_any_coordinates(const Positions& positions, Grid grid,
+                                                   Range rows, Fixed* __restrict out) noexcept {
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    const PositionEntry at = find_position(positions, grid, row);
+    for (Index axis = 0; axis < positions.axes; ++axis) *out++ = coordinate_at(positions, at, axis);
+  }
+}
+
+/// Writes the coordinates of `rows` to `out`, as `[rows][positions.axes]`.
+static FASTROPE_INLINE void read_coordinates(const Positions& positions, Grid grid, Range rows,
+                                             Fixed* __restrict out) noexcept {
+  if (counts_up(positions, grid)) {
+    for (Index row = rows.begin; row < rows.end; ++row)
+      *out++ = whole_number(positions.first) + whole_number(row);
+  } else if (positions.kind == Positions::Kind::list && positions.axes == 1 &&
+             rows.end <= positions.count && !positions.values.is_fractional()) {
+    for (Index row = rows.begin; row < rows.end; ++row)
+      *out++ = whole_number(positions.values.integer(row));
+  } else {
+    read_any_coordinates(positions, grid, rows, out);
+  }
+}
+
+}  // namespace fastrope::detail

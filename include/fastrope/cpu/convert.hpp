@@ -1,0 +1,50 @@
+// Channels on their way without turning: those outside the rotary range, and loads into the buffer
+// and stores from it.
+#ifdef FASTROPE_TARGET
+
+namespace fastrope::detail::FASTROPE_TARGET {
+
+/// Keeps every bit, NaN payloads included. Source and destination are apart.
+static inline void copy_bytes(const Pass& pass, const Slice& slice, const std::byte* source,
+                              std::byte* destination) {
+  const Index count = pass.count;
+  const Index lookahead = slice.lookahead;
+  for_each_head<std::byte, std::byte>(
+      pass, slice, source, destination,
+      [&](const std::byte* x, std::byte* y, Index /*n*/) FASTROPE_LAMBDA {
+        for_each_block<128, 1>(count, [&](auto width, Index first) FASTROPE_LAMBDA {
+          constexpr int n = decltype(width)::value;
+          prefetch_block<n>(x + first, lookahead);
+          copy_block<n>(x + first, y + first);
+        });
+      });
+}
+
+template <class Form>
+static void convert_channels(const Pass& pass, const Slice& slice, const std::byte* source,
+                             std::byte* destination) {
+  using From = typename Form::From;
+  using To = typename Form::To;
+  using Real = typename Form::Real;
+  const Index count = pass.count;
+  const Index lookahead = pass.reads_buffer ? 0 : slice.lookahead;
+  for_each_head<From, To>(
+      pass, slice, source, destination, [&](const From* x, To* y, Index head) FASTROPE_LAMBDA {
+        const auto factor = factor_of<Form>(slice.factors, head);
+        // Weights differ between heads only in a slice of one token.
+        const float* const weights =
+            Form::has_gain ? slice.weights + pass.channel + head * slice.weight_step : nullptr;
+        for_each_block<2 * lanes<Real>, 4>(count, [&](auto width, Index first) FASTROPE_LAMBDA {
+          constexpr int n = decltype(width)::value;
+          prefetch_block<n>(x + first, lookahead);
+          auto block = load<n, Real>(x + first);
+          if constexpr (Form::has_gain)
+            block = block * load_weights<n, Real>(slice, weights + first);
+          store<n, Real>(y + first, times(block, factor));
+        });
+      });
+}
+
+}  // namespace fastrope::detail::FASTROPE_TARGET
+
+#endif

@@ -1,0 +1,83 @@
+// What the kernels over heads share: their types, their gain and their prefetching.
+#ifdef FASTROPE_TARGET
+
+namespace fastrope::detail::FASTROPE_TARGET {
+
+template <class Source, class Destination, bool HasGain>
+struct Form {
+  using From = Source;
+  using To = Destination;
+  using Real = Arithmetic<From, To>;
+  static constexpr bool has_gain = HasGain;
+
+  /// The cheaper order for a block of N channels.
+  template <int N>
+  static constexpr Order order =
+      std::is_same_v<From, To>&& splits_even_odd<From>&& N >= 2 * lanes<float> ? Order::even_odd
+                                                                               : Order::memory;
+};
+
+template <class T>
+static FASTROPE_VECTOR T* moved(T* p, Index bytes) {
+  using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
+  return reinterpret_cast<T*>(reinterpret_cast<Byte*>(p) + bytes);
+}
+
+/// Prefetches the cache lines of N channels. Doing so for destinations too gained nothing.
+template <int N, class T>
+static FASTROPE_VECTOR void prefetch_block(const T* block, Index lookahead) {
+  if constexpr (N * sizeof(T) > 64) {
+    prefetch_block<N / 2>(block, lookahead);
+    prefetch_block<N / 2>(block + N / 2, lookahead);
+  } else if constexpr (N * sizeof(T) >= 16) {
+    prefetch(reinterpret_cast<std::uintptr_t>(block) + static_cast<std::uintptr_t>(lookahead));
+  }
+}
+
+template <int N, class Real, Order InOrder = Order::memory>
+static FASTROPE_VECTOR auto load_weights(const Slice& slice, const float* weights) {
+  return load<N, Real, InOrder>(weights) + splat_block<N>(static_cast<Real>(slice.weight_offset));
+}
+
+/// The factor of the slice's n-th head, in every lane; without a gain, a null that `times` ignores.
+template <class Form>
+static FASTROPE_VECTOR auto factor_of(const void* factors, Index n) {
+  using Real = typename Form::Real;
+  if constexpr (Form::has_gain) {
+    return splat(read<Real>(static_cast<const Real*>(factors) + n));
+  } else {
+    return nullptr;
+  }
+}
+
+template <class Block, class Factor>
+static FASTROPE_VECTOR Block times(Block x, Factor factor) {
+  if constexpr (std::is_null_pointer_v<Factor>) {
+    return x;
+  } else if constexpr (std::is_same_v<Block, Factor>) {
+    return x * factor;
+  } else {
+    return {times(x.low, factor), times(x.high, factor)};
+  }
+}
+
+/// Calls `visit(x, y, n)` on the slice's n-th head, for each of them.
+template <class From, class To, class Visit>
+static FASTROPE_VECTOR void for_each_head(const Pass& pass, const Slice& slice,
+                                          const std::byte* source, std::byte* destination,
+                                          const Visit& visit) {
+  const Steps step = pass.head;
+  const Index heads = slice.heads;
+  for (Index token = 0, n = 0; token < slice.tokens; ++token) {
+    const std::byte* x = source + token * pass.token.source;
+    std::byte* y = destination + token * pass.token.destination;
+    for (const Index end = n + heads;; x += step.source, y += step.destination) {
+      visit(reinterpret_cast<const From*>(x), reinterpret_cast<To*>(y), n);
+      if (++n == end) break;
+    }
+  }
+}
+
+}  // namespace fastrope::detail::FASTROPE_TARGET
+
+#endif

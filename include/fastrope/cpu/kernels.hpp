@@ -1,0 +1,121 @@
+#pragma once
+
+// What the walk hands to kernels. Only pointers and scalars cross into an instruction set.
+
+#include <cstddef>
+
+#include "fastrope/call/angles.hpp"
+#include "fastrope/call/any_operand.hpp"
+
+namespace fastrope::detail {
+
+/// The most bytes of cosines that are computed at once; the sines take as many.
+constexpr Index tile_angle_bytes = 8192;
+constexpr Index max_tile_rows = 32;
+constexpr Index max_tile_pairs = tile_angle_bytes / size_of<double>;
+
+/// The most heads, of all tokens, that pass through the buffer in L1 or through a norm at once.
+constexpr Index max_staged_heads = 32;
+
+/// The cos and sin of some rows, head sets and pairs: in `room`, or where a table has them.
+struct AngleTile {
+  Range rows;
+  Range sets;
+  Range pairs;
+  std::byte* cos;
+  std::byte* sin;
+  Index row_step;  // In bytes, as are all steps. 0 where all rows have one position.
+  Index set_step;
+  alignas(64) std::byte room[2][tile_angle_bytes];
+
+  FASTROPE_INLINE void use_room(Index real_bytes) noexcept {
+    cos = room[0];
+    sin = room[1];
+    set_step = groups_for(pairs.size()) * pairs_per_group * real_bytes;
+    row_step = sets.size() * set_step;
+  }
+};
+
+/// How many head sets' angles fit a tile, be they of one row or of several.
+static FASTROPE_INLINE Index sets_in_tile(const PlanView& plan, Index real_bytes) noexcept {
+  const Index groups = groups_for(smaller(pairs_of(plan.spec), max_tile_pairs));
+  return tile_angle_bytes / (groups * pairs_per_group * real_bytes);
+}
+
+static FASTROPE_INLINE bool can_read_in_place(const Angles& table, Index real_bytes) noexcept {
+  return is_planar(table.layout) && table.cos.element_bytes == real_bytes &&
+         table.action == Action::rotate;
+}
+
+static FASTROPE_INLINE void point_into_table(const Angles& table, Index first_row,
+                                             AngleTile& tile) noexcept {
+  const Index offset =
+      table.offset_of(first_row, tile.sets.begin) + table.cos.bytes(tile.pairs.begin);
+  tile.cos = table.cos.data + offset;
+  tile.sin = table.sin + offset;
+  if (tile.row_step != 0) tile.row_step = table.cos.bytes(table.cos.token_stride);
+  tile.set_step = table.cos.bytes(table.cos.head_stride);
+}
+
+/// Writes the tile's angles where it points, in whole groups of pairs, or points it into a table.
+using AngleKernel = void (*)(const Angles&, const Positions&, AngleTile&);
+
+/// Some heads of evenly spaced tokens: what changes from one call of a kernel to the next.
+struct Slice {
+  Index tokens;
+  Index heads;
+  Index group;      // So many heads share one load of their angles and weights.
+  Index lookahead;  // From a source head to the one that is prefetched meanwhile.
+  const std::byte* cos;
+  const std::byte* sin;
+  Index row_step;
+  Index set_step;  // From group to group.
+
+  // With a norm or a scale, channel c is multiplied by `weights[c] + weight_offset` and by its
+  // head's factor: `scale`, or `scale / sqrt(mean(x^2) + epsilon)`.
+  const float* weights;
+  Index weight_step;  // From group to group, in floats.
+  double weight_offset;
+  double scale;
+  double epsilon;
+  void* factors;  // [tokens][heads], in the kernel's precision.
+};
+
+struct Steps {
+  Index source;
+  Index destination;
+};
+
+struct Pass;
+using Kernel = void (*)(const Pass&, const Slice&, const std::byte* source, std::byte* destination);
+
+/// One kernel's walk over some channels of each head: what is settled when a call is made.
+struct Pass {
+  Kernel kernel;
+  Steps start;  // From a head's first channel to the pass's.
+  Steps token;
+  Steps head;
+  Steps partner;  // From u to v, in half pairing.
+  Index count;    // Of channels, pairs or bytes.
+  Index channel;  // The first, among the weights.
+  Index pair;     // The first, among the angles.
+  bool reads_buffer;
+  bool writes_buffer;
+};
+
+/// An operand's kernels on one instruction set, in the order they run. Those that it lacks are
+/// null. Between `load` and `store`, or `scale_after`, channels are in a buffer in L1.
+struct Kernels {
+  Index real_bytes;  // Of an angle, and of a channel in the buffer.
+  Index wide_pairs;  // A power of two.
+  Kernel copy_bytes;
+  Kernel load;
+  Kernel sum_squares;
+  Kernel find_factors;
+  Kernel convert;
+  Kernel rotate[2][2];  // Half, interleaved; for multiples of `wide_pairs`, for fewer.
+  Kernel scale_after;
+  Kernel store;
+};
+
+}  // namespace fastrope::detail

@@ -1,0 +1,84 @@
+// Everything that is compiled once per instruction set, and the choice of an operand's kernels.
+#ifdef FASTROPE_TARGET
+
+// In order of dependence.
+// clang-format off
+#include "fastrope/simd/fp8.hpp"
+#include "fastrope/simd/block.hpp"
+#include "fastrope/cpu/phase.hpp"
+#include "fastrope/cpu/angles.hpp"
+#include "fastrope/cpu/tables.hpp"
+#include "fastrope/cpu/form.hpp"
+#include "fastrope/cpu/convert.hpp"
+#include "fastrope/cpu/norm.hpp"
+#include "fastrope/cpu/q8_0.hpp"
+#include "fastrope/cpu/rotate_half.hpp"
+#include "fastrope/cpu/interleaved.hpp"
+#include "fastrope/cpu/rotation.hpp"
+// clang-format on
+
+namespace fastrope::detail::FASTROPE_TARGET {
+
+template <class From, class To>
+static constexpr Kernel copy_or_convert() {
+  if constexpr (std::is_same_v<From, To>) {
+    return copy_bytes;
+  } else if constexpr (std::is_same_v<From, q8_0>) {
+    return dequantise<To>;
+  } else if constexpr (std::is_same_v<To, q8_0>) {
+    return quantise<From>;
+  } else {
+    return convert_channels<Form<From, To, false>>;
+  }
+}
+
+/// The rotation itself keeps its type, or converts on one side only. Whatever else an operand needs
+/// is a load into the buffer or a store from it, so the code for many types is a sum, not a
+/// product.
+template <class From, class To, Gain When>
+static constexpr Kernels assemble() {
+  using Real = Arithmetic<From, To>;
+  constexpr bool is_plain = std::is_same_v<From, To> && When == Gain::none;
+  constexpr bool fuses = converts_cheaply || is_plain;
+  using Input = std::conditional_t<fuses && is_floating<From>, From, Real>;
+  constexpr bool writes_directly = fuses && is_floating<To> && When != Gain::after &&
+                                   (std::is_same_v<Input, To> || std::is_same_v<Input, Real>);
+  using Output = std::conditional_t<writes_directly, To, Real>;
+  using Rotation = Form<Input, Output, When == Gain::before>;
+  constexpr int wide = wide_block<Real>;
+
+  Kernels kernels{};
+  kernels.real_bytes = size_of<Real>;
+  kernels.wide_pairs = wide;
+  kernels.copy_bytes = copy_bytes;
+  if constexpr (!std::is_same_v<Input, From>) kernels.load = copy_or_convert<From, Real>();
+  if constexpr (When != Gain::none) {
+    kernels.sum_squares = sum_squares<std::conditional_t<When == Gain::after, Real, Input>, Real>;
+    kernels.find_factors = find_factors<Real>;
+  }
+  if constexpr (!is_plain || !is_floating<From>) kernels.convert = convert_channels<Rotation>;
+  kernels.rotate[0][0] = rotate_pairs<Rotation, Pairing::half, wide>;
+  kernels.rotate[0][1] = narrow_kernel<Rotation, Pairing::half, wide / 2>();
+  kernels.rotate[1][0] = rotate_pairs<Rotation, Pairing::interleaved, wide>;
+  kernels.rotate[1][1] = narrow_kernel<Rotation, Pairing::interleaved, wide / 2>();
+  if constexpr (When == Gain::after) {
+    using Scaled = std::conditional_t<std::is_same_v<To, q8_0>, Real, To>;
+    kernels.scale_after = convert_channels<Form<Real, Scaled, true>>;
+  }
+  if constexpr (When == Gain::after ? std::is_same_v<To, q8_0> : !std::is_same_v<Output, To>)
+    kernels.store = copy_or_convert<Real, To>();
+  return kernels;
+}
+
+template <class TableElement, class Real>
+static constexpr AngleKernel angle_kernel() {
+  if constexpr (std::is_void_v<TableElement>) {
+    return compute_angles<Real>;
+  } else {
+    return read_table<TableElement, Real>;
+  }
+}
+
+}  // namespace fastrope::detail::FASTROPE_TARGET
+
+#endif

@@ -1,0 +1,171 @@
+#pragma once
+
+// A call's two steps: `settle` what follows from shapes, types and addresses, then `run`.
+
+#include <cstddef>
+#include <type_traits>
+
+#include "fastrope/call/operand.hpp"
+#include "fastrope/call/slots.hpp"
+#include "fastrope/cpu/targets.hpp"
+#include "fastrope/cpu/walk.hpp"
+
+namespace fastrope::detail {
+
+/// The element type of a table, or void for a plan.
+template <class T>
+std::remove_const_t<T> element_of(const Table<T>&);
+void element_of(const Plan&);
+
+template <class PlanOrTable>
+using TableElement = decltype(element_of(std::declval<const PlanOrTable&>()));
+
+template <class Element, class ViewOrOperand>
+static FASTROPE_INLINE void describe(Task& task, const ViewOrOperand& operand, int path) noexcept {
+  using Types = TypesOf<ViewOrOperand>;
+  using From = typename Types::From;
+  using To = typename Types::To;
+  static_cast<AnyOperand&>(task) = describe(operand);
+  task.kernels = kernels_by_path<From, To, Types::when> + path;
+  task.make_angles = angle_kernel_by_path<Element, Arithmetic<From, To>>[path];
+}
+
+/// How many rows and head sets of angles fit a tile.
+static FASTROPE_INLINE void size_tiles(Setup& setup, Index real_bytes) noexcept {
+  const PlanView& plan = setup.angles.plan;
+  setup.tile_rows = setup.tile_sets = 1;
+  if (setup.angles.grid.rows() == 1 && plan.head_sets == 1) return;
+  const Index room = sets_in_tile(plan, real_bytes);
+  setup.tile_sets = smaller(room, plan.head_sets);
+  setup.tile_rows = smaller(room / setup.tile_sets, max_tile_rows);
+}
+
+template <class Described>
+static FASTROPE_INLINE Status check_addresses(Span<Described> operands,
+                                              const Angles& angles) noexcept {
+  FASTROPE_TRY(check_addresses(operands));
+  if (angles.is_table() && (writes_to(operands, angles.cos.data, angles.cos.extent, &angles.cos) ||
+                            (angles.layout != TableLayout::complex &&
+                             writes_to(operands, angles.sin, angles.cos.extent, &angles.cos))))
+    return {Code::overlap, "an operand writes over the call's table"};
+  return {};
+}
+
+static FASTROPE_NOINLINE void route_tasks(Setup& setup, Span<Task> tasks) noexcept {
+  const Angles& angles = setup.angles;
+  setup.heads = 0;
+  Index real_sizes = 0;
+  setup.has_slots = setup.normalises_rows = false;
+  for (Task& task : tasks) {
+    task.heads = task.source.heads;
+    setup.heads += task.heads;
+    setup.has_slots |= task.has_slots();
+    setup.normalises_rows |= task.normalises_rows();
+    real_sizes |= task.kernels->real_bytes;
+  }
+  setup.reads_table_in_place = angles.is_table() && can_read_in_place(angles, real_sizes);
+  size_tiles(setup, real_sizes == size_of<float> ? size_of<float> : size_of<double>);
+  if (can_join(tasks, angles)) {
+    tasks.first[0].heads += tasks.first[1].heads;
+    tasks.first[1].heads = 0;
+  }
+  const Index tile_rows = smaller(angles.grid.rows(), max_unfilled_tile_rows);
+  for (Task& task : tasks) {
+    if (task.heads > 0) route_task(task, angles, tile_rows);
+  }
+}
+
+static FASTROPE_NOINLINE Status settle(Setup& setup, Span<Task> tasks) noexcept {
+  Angles& angles = setup.angles;
+  FASTROPE_TRY(check_shapes(tasks, angles.plan.spec, angles.plan.head_sets, angles.grid));
+  setup.heads = 0;
+  if (angles.grid.rows() == 0) return {};
+  FASTROPE_TRY(check_addresses(tasks, angles));
+  route_tasks(setup, tasks);
+  return {};
+}
+
+/// Gives the tasks the addresses of `operands`, of which there are as many.
+static inline Status rebind(Setup& setup, Span<Task> tasks, AnyOperand* operands) noexcept {
+  for (Index i = 0; i < tasks.count; ++i) {
+    if (!is_like(operands[i], tasks.first[i]))
+      return {Code::bad_operand, "an operand differs from the call's in more than its addresses"};
+    operands[i].source.extent = tasks.first[i].source.extent;
+    operands[i].destination.extent = tasks.first[i].destination.extent;
+  }
+  if (setup.heads == 0) return {};
+  FASTROPE_TRY(check_addresses(Span<AnyOperand>{operands, tasks.count}, setup.angles));
+  const bool was_joined = can_join(tasks, setup.angles);
+  bool routes_hold = true;
+  for (Task& task : tasks) {
+    routes_hold = routes_hold && task.overwrites_source() == operands->overwrites_source();
+    static_cast<AnyOperand&>(task) = *operands++;
+  }
+  if (!routes_hold || was_joined != can_join(tasks, setup.angles)) route_tasks(setup, tasks);
+  return {};
+}
+
+/// All that `run` checks, where it has more to check than a plan's few plain positions.
+static FASTROPE_NOINLINE Status check_arrays(const Setup& setup, Span<const Task> tasks,
+                                             const Positions& positions) noexcept {
+  if (positions.kind >= Positions::Kind::batch_offsets) {
+    FASTROPE_TRY(check_position_arrays(positions, setup.angles,
+                                       [&](const void* data, Index bytes) FASTROPE_INLINE_LAMBDA {
+                                         return writes_to(tasks, data, bytes);
+                                       }));
+  }
+  if (setup.heads == 0) return {};
+  if (setup.angles.is_table()) FASTROPE_TRY(check_table_rows(setup.angles, positions));
+  if (!setup.has_slots) return {};
+  for (const Task& task : tasks) FASTROPE_TRY(check_slots(task));
+  return {};
+}
+
+static FASTROPE_NOINLINE void walk_call(const Setup& setup, Span<const Task> tasks, Part part,
+                                        const Positions& positions) noexcept {
+  [[maybe_unused]] const RoundToNearest in_conversions;
+  walk_part(setup, tasks, part, positions);
+}
+
+static FASTROPE_INLINE Status check_and_walk(const Setup& setup, Span<const Task> tasks, Part part,
+                                             const Positions& positions) noexcept {
+  FASTROPE_TRY(check_part(part));
+  // Without any operand there are no tokens that the positions could fail to match.
+  if (setup.heads == 0) return are_absent(tasks) ? Status{} : check_arrays(setup, tasks, positions);
+  if (positions.kind >= Positions::Kind::batch_offsets || setup.has_slots ||
+      setup.angles.is_table())
+    FASTROPE_TRY(check_arrays(setup, tasks, positions));
+  walk_call(setup, tasks, part, positions);
+  return {};
+}
+
+static FASTROPE_NOINLINE Status run(const Setup& setup, const Task* first, Index count, Part part,
+                                    const Positions& positions) noexcept {
+  if (needs_interpreting(positions, setup.angles))
+    return check_and_walk(setup, {first, count}, part, interpret(positions, setup.angles));
+  return check_and_walk(setup, {first, count}, part, positions);
+}
+
+template <class PlanOrTable, class... Operands>
+static FASTROPE_INLINE Status describe_and_settle(Setup& setup, Task* tasks, Action action,
+                                                  const PlanOrTable& angles,
+                                                  const Operands&... operands) noexcept {
+  static_assert(sizeof...(Operands) > 0, "a call needs an operand");
+  FASTROPE_TRY(describe(setup.angles, action, angles));
+  const int path = path_of(setup.angles.plan.isa);
+  Task* next = tasks;
+  (describe<TableElement<PlanOrTable>>(*next++, operands, path), ...);
+  return settle(setup, {tasks, sizeof...(Operands)});
+}
+
+template <class PlanOrTable, class... Operands>
+static FASTROPE_INLINE Status run_once(Action action, Part part, const PlanOrTable& angles,
+                                       const Positions& positions,
+                                       const Operands&... operands) noexcept {
+  Setup setup;
+  Task tasks[sizeof...(Operands)];
+  FASTROPE_TRY(describe_and_settle(setup, tasks, action, angles, operands...));
+  return run(setup, tasks, sizeof...(Operands), part, positions);
+}
+
+}  // namespace fastrope::detail

@@ -1,0 +1,270 @@
+#pragma once
+
+// Walks a call in tiles of rows, which share their angles. Each operand's share of a tile is cut
+// into runs of evenly spaced tokens, those into slices, and each slice goes through its passes.
+
+#include <cmath>
+#include <cstddef>
+
+#include "fastrope/call/part.hpp"
+#include "fastrope/cpu/route.hpp"
+
+namespace fastrope::detail {
+
+/// A table's rows for this many tokens stay in L2 from one operand to the next.
+constexpr Index max_unfilled_tile_rows = 256;
+
+/// With an offset of 1, these stand for no weights.
+inline constexpr float zero_weights[max_staged_channels]{};
+
+/// What a call settles for all its operands.
+struct Setup {
+  Angles angles;
+  Index heads;  // Of all operands; 0 if there is nothing to do.
+  Index tile_rows;
+  Index tile_sets;
+  bool reads_table_in_place;
+  bool has_slots;
+  bool normalises_rows;
+};
+
+struct Walk {
+  const Setup* setup;
+  const Positions* positions;
+  AngleKernel made_by;  // Of the angles in the tile; null if it has none yet.
+  AngleTile tile;
+};
+
+/// Operands of one precision share the tile's angles.
+static FASTROPE_INLINE void need_angles(Walk& walk, const Task& task, Index first_set,
+                                        Range pairs) noexcept {
+  AngleTile& tile = walk.tile;
+  if (walk.made_by == task.make_angles && tile.sets.begin == first_set &&
+      tile.pairs.begin == pairs.begin)
+    return;
+  const Angles& angles = walk.setup->angles;
+  tile.sets = {first_set, smaller(first_set + walk.setup->tile_sets, angles.plan.head_sets)};
+  tile.pairs = pairs;
+  tile.use_room(task.kernels->real_bytes);
+  if (walk.positions->kind == Positions::Kind::constant) tile.row_step = 0;
+  task.make_angles(angles, *walk.positions, tile);
+  walk.made_by = task.make_angles;
+}
+
+/// Evenly spaced tokens of an operand. `token` counts within the tile.
+struct Run {
+  const std::byte* source;
+  std::byte* destination;
+  Index token;
+  Index tokens;
+};
+
+/// The address of `row`, or null for a negative slot. Cuts `tokens` down to those evenly spaced.
+static FASTROPE_INLINE std::byte* locate(const View& view, Index row, Index& tokens) noexcept {
+  if (view.has_slots()) {
+    const Index slot = view.slots.integer(row);
+    Index count = 1;
+    while (slot >= 0 && count < tokens && view.slots.integer(row + count) == slot + count) ++count;
+    tokens = count;
+    if (slot < 0) return nullptr;
+    row = slot;
+  }
+  const Index batch = view.grid().batch_of(row);
+  const Index token = row - batch * view.tokens;
+  if (token + tokens > view.tokens && !view.has_even_rows()) tokens = view.tokens - token;
+  return view.address(batch, token);
+}
+
+/// Takes `slice`, which starts at `token` of the run and at `head`, through some of the passes.
+static FASTROPE_INLINE void run_passes(const Route& route, Range passes, const Slice& slice,
+                                       const Run& run, Index token, Index head,
+                                       std::byte* buffer) noexcept {
+  for (const Pass& pass : Span<const Pass>{route.passes + passes.begin, passes.size()}) {
+    const std::byte* const from =
+        pass.reads_buffer ? buffer
+                          : run.source + token * pass.token.source + head * pass.head.source;
+    std::byte* const to = pass.writes_buffer ? buffer
+                                             : run.destination + token * pass.token.destination +
+                                                   head * pass.head.destination;
+    pass.kernel(pass, slice, from + pass.start.source, to + pass.start.destination);
+  }
+}
+
+/// The factor of all the heads of one token, in a norm over whole rows.
+static FASTROPE_NOINLINE double row_factor(const Task& task, Slice slice, const Run& run,
+                                           Index token, std::byte* buffer) noexcept {
+  const Route& route = task.route;
+  const NumberList sums{slice.factors, task.kernels->real_bytes == size_of<float>
+                                           ? NumberList::Type::float32
+                                           : NumberList::Type::float64};
+  double total = 0;
+  for (Index head = 0; head < task.heads; head += slice.heads) {
+    slice.heads = smaller(route.slice_heads, task.heads - head);
+    run_passes(route, {0, route.row_passes}, slice, run, token, head, buffer);
+    for (Index i = 0; i < slice.heads; ++i) total += sums.real(i);
+  }
+  return task.scale / std::sqrt(total / static_cast<double>(weights_needed(task)) + task.epsilon);
+}
+
+/// Points a slice that starts at `head` at its angles. With several head sets, cuts it down to a
+/// part of one set, or to whole sets of one tile.
+static FASTROPE_INLINE void aim_at_angles(Walk& walk, const Task& task, const Route& route,
+                                          Slice& slice, Index token, Index head) noexcept {
+  const Index head_sets = walk.setup->angles.plan.head_sets;
+  const Index tile_sets = walk.setup->tile_sets;
+  const AngleTile& tile = walk.tile;
+  const Index per_set = head_sets == 1 ? task.heads : task.heads / head_sets;
+  const Index set = head < per_set ? 0 : head / per_set;
+  need_angles(walk, task, set < tile_sets ? 0 : set - set % tile_sets, route.pairs);
+  const Index left_in_set = (set + 1) * per_set - head;
+  slice.set_step = 0;
+  if (slice.heads > left_in_set) {
+    if (left_in_set < per_set || (task.normalises_rows() && per_set > 1)) {
+      slice.heads = left_in_set;
+    } else {
+      slice.heads = smaller(slice.heads / per_set, tile.sets.end - set) * per_set;
+      slice.group = per_set;
+      slice.set_step = tile.set_step;
+    }
+  }
+  const Index skipped = token * tile.row_step + (set - tile.sets.begin) * tile.set_step;
+  slice.cos = tile.cos + skipped;
+  slice.sin = tile.sin + skipped;
+  slice.row_step = tile.row_step;
+}
+
+/// The heads after a part's last are another thread's, and are not prefetched.
+static FASTROPE_INLINE Index lookahead_for(const Task& task, const Route& route,
+                                           Range heads) noexcept {
+  return heads.end == task.heads ? route.lookahead : 0;
+}
+
+static FASTROPE_NOINLINE void walk_slices(Walk& walk, const Task& task, const Route& route,
+                                          Range heads) noexcept {
+  alignas(64) std::byte buffer[buffer_bytes];
+  alignas(64) double factors[max_staged_heads];
+  const bool by_row = task.normalises_rows();
+  const bool has_weights = task.weights != nullptr;
+  Slice slice;
+  slice.lookahead = lookahead_for(task, route, heads);
+  slice.weight_step = has_weights && by_row ? task.source.channels() : 0;
+  slice.weight_offset = !has_weights || task.norm == Norm::per_head_plus_one ? 1 : 0;
+  slice.scale = task.scale;
+  slice.epsilon = task.epsilon;
+  slice.factors = factors;
+
+  const Range rows = walk.tile.rows;
+  for (Run run{}; run.token < rows.size(); run.token += run.tokens) {
+    run.tokens = rows.size() - run.token;
+    run.source = run.destination = locate(task.source, rows.begin + run.token, run.tokens);
+    if (task.has_destination)
+      run.destination = locate(task.destination, rows.begin + run.token, run.tokens);
+    if (run.source == nullptr || run.destination == nullptr) continue;
+
+    for (Index token = 0, head = heads.begin; token < run.tokens && head < heads.end;) {
+      slice.tokens = smaller(route.slice_tokens, run.tokens - token);
+      slice.heads = smaller(route.slice_heads, heads.end - head);
+      slice.group = slice.weight_step != 0 ? 1 : route.group;
+      slice.weights = has_weights ? task.weights + head * slice.weight_step : zero_weights;
+      if (by_row && head == 0) slice.scale = row_factor(task, slice, run, token, buffer);
+      if (route.pairs.size() > 0) aim_at_angles(walk, task, route, slice, run.token + token, head);
+      run_passes(route, {route.row_passes, route.pass_count}, slice, run, token, head, buffer);
+      if (route.is_head_major ? token + slice.tokens == run.tokens
+                              : head + slice.heads < heads.end) {
+        head += slice.heads;
+        token = route.is_head_major ? 0 : token;
+      } else {
+        token += slice.tokens;
+        head = route.is_head_major ? head : heads.begin;
+      }
+    }
+  }
+}
+
+/// For a very wide head: some of its pairs at a time, then some of its other channels.
+static FASTROPE_NOINLINE void walk_columns(Walk& walk, const Task& task, Range heads) noexcept {
+  const Angles& angles = walk.setup->angles;
+  const Range rotary = task.rotary_range(angles.plan.spec);
+  const Range kinds[] = {
+      {0, rotary.size() / 2}, {0, rotary.begin}, {rotary.end, task.source.channels()}};
+  for (const Range& all : kinds) {
+    for (Index first = all.begin; first < all.end; first += max_tile_pairs) {
+      const Range some{first, smaller(first + max_tile_pairs, all.end)};
+      const bool are_pairs = &all == kinds;
+      Route column;
+      lay_route(column, task, angles, are_pairs ? some : Range{}, are_pairs ? Range{} : some);
+      walk_slices(walk, task, column, heads);
+    }
+  }
+}
+
+static FASTROPE_INLINE void walk_task(Walk& walk, const Task& task, Range heads) noexcept {
+  const Route& route = task.route;
+  if (!task.in_one_slice)
+    return task.in_columns ? walk_columns(walk, task, heads)
+                           : walk_slices(walk, task, route, heads);
+  // Decoding makes such calls for every layer, and the search for slices would double their cost.
+  const AngleTile& tile = walk.tile;
+  Slice slice;
+  slice.tokens = tile.rows.size();
+  slice.heads = heads.size();
+  slice.group = route.group;
+  slice.lookahead = lookahead_for(task, route, heads);
+  if (task.rotates()) {
+    need_angles(walk, task, 0, route.pairs);
+    slice.cos = tile.cos;
+    slice.sin = tile.sin;
+    slice.row_step = tile.row_step;
+    slice.set_step = 0;
+  }
+  run_passes(route, {0, route.pass_count}, slice, {task.source.data, task.destination.data, 0, 0},
+             tile.rows.begin, heads.begin, nullptr);
+}
+
+/// `heads` counts across all operands, in order.
+static FASTROPE_INLINE void walk_block(const Setup& setup, Span<const Task> tasks,
+                                       const Positions& positions, Range rows,
+                                       Range heads) noexcept {
+  const bool fills_tile = positions.kind != Positions::Kind::constant &&
+                          !(setup.reads_table_in_place && counts_up(positions, setup.angles.grid));
+  const Index tile_rows = fills_tile ? setup.tile_rows : max_unfilled_tile_rows;
+  Walk walk;
+  walk.setup = &setup;
+  walk.positions = &positions;
+  for (Index row = rows.begin; row < rows.end; row += tile_rows) {
+    walk.tile.rows = {row, smaller(row + tile_rows, rows.end)};
+    walk.made_by = nullptr;
+    Range left = heads;
+    for (const Task& task : tasks) {
+      const Range own{larger(left.begin, 0), smaller(left.end, task.heads)};
+      if (own.size() > 0) walk_task(walk, task, own);
+      left = {left.begin - task.heads, left.end - task.heads};
+    }
+  }
+}
+
+/// A part is a run of all the call's heads, token by token: the end of one token, whole tokens,
+/// and the start of another. A norm over whole rows keeps each token in one part.
+static FASTROPE_INLINE void walk_part(const Setup& setup, Span<const Task> tasks, Part part,
+                                      const Positions& positions) noexcept {
+  const Index heads = setup.heads;
+  Range rows{0, setup.angles.grid.rows()};
+  Index first_head = 0;
+  Index last_heads = 0;  // Of the row after `rows`.
+  if (part.count > 1 && setup.normalises_rows) {
+    rows = share_of(part, rows.end);
+  } else if (part.count > 1) {
+    const Range share = share_of(part, rows.end * heads);
+    rows = {share.begin / heads, share.end / heads};
+    first_head = share.begin % heads;
+    last_heads = share.end % heads;
+  }
+  for (Index row = rows.begin; row < rows.end + (last_heads > 0 ? 1 : 0); first_head = 0) {
+    const Index end = row < rows.end && first_head == 0 ? rows.end : row + 1;
+    walk_block(setup, tasks, positions, {row, end},
+               {first_head, row == rows.end ? last_heads : heads});
+    row = end;
+  }
+}
+
+}  // namespace fastrope::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "fastrope/cpu/targets.hpp"
+
+namespace fastrope {
+namespace detail {
+
+using HeadKernel = void (*)(const void* source, void* destination, const void* cos, const void* sin,
+                            Index pairs);
+
+template <class From, class To, Pairing Pairs>
+static constexpr HeadKernel head_kernel_by_path[] =
+    FASTROPE_ON_EACH_PATH(rotate_one<From, To, Pairs>);
+
+template <class From, class To>
+static constexpr Kernel head_copy_by_path[] = FASTROPE_ON_EACH_PATH(copy_or_convert<From, To>());
+
+template <class From, class To>
+static FASTROPE_NOINLINE void pass_through(int path, const From* source, To* destination,
+                                           Index channels) noexcept {
+  Pass pass{};
+  Slice slice{};
+  pass.count = channels * (std::is_same_v<From, To> ? size_of<To> : 1);
+  slice.tokens = slice.heads = 1;
+  head_copy_by_path<From, To>[path](pass, slice, reinterpret_cast<const std::byte*>(source),
+                                    reinterpret_cast<std::byte*>(destination));
+}
+
+}  // namespace detail
+
+/// Rotates one head by one row of a table, with few checks, for use inside an attention loop.
+///
+/// @param table        Of floats, or of doubles for double data, and not complex or repeated.
+/// @param destination  `source` itself, or memory apart from it.
+template <class T, class Source, class Destination>
+static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, const Source* source,
+                                          Destination* destination, Index head_set = 0) noexcept {
+  using namespace detail;
+  static_assert(is_floating<Source> && is_floating<Destination>,
+                "heads must be float, double, f16 or bf16");
+  static_assert(std::is_same_v<const T, const Arithmetic<Source, Destination>>,
+                "the table must hold floats, or doubles for double data");
+  Spec spec = table.spec;
+  FASTROPE_TRY(resolve_geometry(spec));
+  if (table.pairs < pairs_of(spec) || !is_planar(table.layout) || table.cos == nullptr ||
+      table.sin == nullptr || !can_run(table.isa)) {
+    return {Code::bad_table,
+            "the table is null, too narrow, complex, repeated or for another processor"};
+  }
+  const Index strides = table.row_stride | table.head_set_stride;
+  if ((table.rows | table.head_sets | table.pairs | strides) >> 28 != 0) {
+    Angles unusual;
+    FASTROPE_TRY(describe(unusual, Action::rotate, table));
+  }
+  if (row < 0 || row >= table.rows || head_set < 0 || head_set >= table.head_sets) {
+    return {Code::bad_positions, "the row or the head set is not in the table"};
+  }
+  if (source == nullptr || destination == nullptr) return {Code::bad_view, "a head is null"};
+  const Index distance = bytes_between(source, destination);
+  const bool in_place = distance == 0 && std::is_same_v<Source, Destination>;
+  if (!in_place && distance < spec.head_dim * size_of<Source> &&
+      distance > -spec.head_dim * size_of<Destination>) {
+    return {Code::overlap, "a destination overlaps its source without being the same head"};
+  }
+
+  const Index offset = row * table.row_stride + head_set * table.head_set_stride;
+  const auto writes_over = [&](const T* angles) FASTROPE_INLINE_LAMBDA {
+    const Index apart = bytes_between(angles + offset, destination);
+    return apart < pairs_of(spec) * size_of<T> && apart > -spec.head_dim * size_of<Destination>;
+  };
+  if (writes_over(table.cos) || writes_over(table.sin))
+    return {Code::overlap, "the destination overlaps the table's row"};
+
+  [[maybe_unused]] const RoundToNearest in_conversions;
+  const int path = path_of(table.isa);
+  if (!in_place && spec.rotary_dim < spec.head_dim) {
+    const Index end = spec.rotary_offset + spec.rotary_dim;
+    pass_through(path, source, destination, spec.rotary_offset);
+    pass_through(path, source + end, destination + end, spec.head_dim - end);
+  }
+  (spec.pairing == Pairing::half
+       ? head_kernel_by_path<Source, Destination, Pairing::half>
+       : head_kernel_by_path<Source, Destination, Pairing::interleaved>)[path](
+      source + spec.rotary_offset, destination + spec.rotary_offset, table.cos + offset,
+      table.sin + offset, pairs_of(spec));
+  return {};
+}
+
+}  // namespace fastrope
