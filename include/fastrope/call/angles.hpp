@@ -55,11 +55,16 @@ static inline Status check_table(Angles& table) noexcept {
   return {Code::bad_table, "a table cannot shift or unrotate: fill it with that Action instead"};
 }
 
-static FASTROPE_INLINE Status describe(Angles& angles, Action action, const Plan& plan) noexcept {
-  angles.plan = plan.view();
+static FASTROPE_INLINE Status describe(Angles& angles, Action action,
+                                       const PlanView& plan) noexcept {
+  angles.plan = plan;
   angles.action = action;
   if (action >= Action::rotate && action <= Action::backward) return {};
   return {Code::bad_operand, "the Action is unknown"};
+}
+
+static FASTROPE_INLINE Status describe(Angles& angles, Action action, const Plan& plan) noexcept {
+  return describe(angles, action, plan.view());
 }
 
 template <class T>

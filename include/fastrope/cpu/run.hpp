@@ -16,6 +16,7 @@ namespace fastrope::detail {
 template <class T>
 std::remove_const_t<T> element_of(const Table<T>&);
 void element_of(const Plan&);
+void element_of(const PlanView&);
 
 template <class PlanOrTable>
 using TableElement = decltype(element_of(std::declval<const PlanOrTable&>()));

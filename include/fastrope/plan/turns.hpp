@@ -30,11 +30,20 @@ struct alignas(64) TurnGroup {
 
 /// Divides by 2 pi in twice the precision of a double, so that the frequency a plan reports is
 /// the one it turns at, to 2^-63 of a turn.
-inline Fixed to_turns(double radians) {
+FASTROPE_INLINE Fixed to_turns(double radians) noexcept {
   constexpr double high = 0x1.45f306dc9c883p-3;
   constexpr double low = -0x1.6b01ec5417056p-57;
   const double product = radians * high;
   return to_fixed(product) + to_fixed(std::fma(radians, high, -product) + radians * low);
+}
+
+FASTROPE_INLINE void set_turns(TurnGroup* row, Index pair, Fixed turns) noexcept {
+  TurnGroup& group = row[pair / pairs_per_group];
+  const Index lane = pair % pairs_per_group;
+  group.fraction_low[lane] = low_word(turns.fraction);
+  group.fraction_high[lane] = high_word(turns.fraction);
+  group.whole_low[lane] = low_word(turns.whole);
+  group.whole_high[lane] = high_word(turns.whole);
 }
 
 /// Each row of `pairs` among `count` values of `turns_at(i)` becomes `groups_for(pairs)` groups,
@@ -46,14 +55,8 @@ std::vector<TurnGroup> to_turn_groups(std::size_t count, Index pairs, const Turn
 
   for (Index row = 0; row < rows; ++row) {
     for (Index pair = 0; pair < pairs; ++pair) {
-      const Fixed turns = turns_at(static_cast<std::size_t>(row * pairs + pair));
-      TurnGroup& group =
-          groups[static_cast<std::size_t>(row * groups_for(pairs) + pair / pairs_per_group)];
-      const Index lane = pair % pairs_per_group;
-      group.fraction_low[lane] = low_word(turns.fraction);
-      group.fraction_high[lane] = high_word(turns.fraction);
-      group.whole_low[lane] = low_word(turns.whole);
-      group.whole_high[lane] = high_word(turns.whole);
+      set_turns(&groups[static_cast<std::size_t>(row * groups_for(pairs))], pair,
+                turns_at(static_cast<std::size_t>(row * pairs + pair)));
     }
   }
   return groups;
