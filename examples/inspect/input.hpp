@@ -28,6 +28,7 @@ using Json = nlohmann::ordered_json;
 struct Options {
   std::string path;
   std::optional<fr::Pairing> pairing;
+  std::string like;
   fr::Spec spec;
   std::string scaling = "none";
   double factor = 0;
@@ -70,6 +71,11 @@ inline Input input_from_flags(const Options& options) {
           fr::ModelRope({{"full_attention", layer}}, {})};
 }
 
+inline fr::Result<fr::ModelRope> read_config(const std::string& text, const Options& options) {
+  return options.like.empty() ? fr::read_hf_config(text, options.pairing)
+                              : fr::read_hf_config(text, fr::Like{options.like}, options.pairing);
+}
+
 inline Input read_input(const Options& options) {
   if (options.path.empty()) return input_from_flags(options);
   std::filesystem::path path = options.path;
@@ -84,14 +90,15 @@ inline Input read_input(const Options& options) {
   const std::filesystem::path whole = std::filesystem::absolute(path);
   const std::string name =
       (path.filename() == "config.json" ? whole.parent_path().filename() : whole.stem()).string();
-  if (text.compare(0, 4, "GGUF") != 0)
-    return {name, value_of(fr::read_hf_config(text, options.pairing)), text};
+  if (text.compare(0, 4, "GGUF") != 0) return {name, value_of(read_config(text, options)), text};
   if (options.pairing)
     throw std::runtime_error(
         "a GGUF file's pairing follows from its architecture: leave out --pairing");
 #ifdef FASTROPE_HAS_GGML
   ggml_log_set([](ggml_log_level /*level*/, const char* /*text*/, void* /*data*/) {}, nullptr);
-  return {name, value_of(fr::read_gguf(GgufFile(path.string())))};
+  const GgufFile gguf(path.string());
+  return {name, value_of(options.like.empty() ? fr::read_gguf(gguf)
+                                              : fr::read_gguf(gguf, fr::Like{options.like}))};
 #else
   throw std::runtime_error(
       "this program was built without ggml, which it needs to read GGUF files");

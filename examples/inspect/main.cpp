@@ -30,8 +30,10 @@ void add_options(CLI::App& command, Options& options) {
           [&](const std::string& name) {
             options.pairing = name == "half" ? fr::Pairing::half : fr::Pairing::interleaved;
           },
-          "Of the weights; admits an unknown model type")
+          "Of the weights, in place of the model type's")
       ->check(CLI::IsMember({"half", "interleaved"}));
+  command.add_option("--like", options.like, "A known type or architecture, for an unknown one")
+      ->needs(path);
   command.add_option("--length", options.length, "The context to run at; by default the model's")
       ->check(length);
   command

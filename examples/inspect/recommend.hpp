@@ -2,6 +2,7 @@
 
 // `recommend`: the keys of a config.json for another length.
 
+#include <algorithm>
 #include <cstdio>
 #include <stdexcept>
 #include <string>
@@ -33,11 +34,22 @@ inline Json keys_for(const Json& config, const std::string& type, const fr::Yarn
   return {{name, block}};
 }
 
+inline Json& text_model_in(Json& root, const Options& options) {
+  namespace hf = fr::detail::hf;
+  const hf::Json unordered = root;
+  hf::Reading reading;
+  const std::string path =
+      hf::find_text_model({reading, &unordered, ""}, options.like).value().config.object.path();
+  std::string pointer = path.empty() ? "" : "/" + path;
+  std::replace(pointer.begin(), pointer.end(), '.', '/');
+  return root[Json::json_pointer(pointer)];
+}
+
 /// The keys to change in the input's config. They are tried on it first.
 inline Json settings_for_config(const Input& input, const std::string& type, const Options& options,
                                 const fr::Yarn& yarn, fr::LayerRope wanted) {
   Json root = *fr::detail::hf::parse(input.config);
-  Json& config = root.value("text_config", Json()).is_object() ? root["text_config"] : root;
+  Json& config = text_model_in(root, options);
   Json keys = keys_for(config, type, yarn);
   keys["max_position_embeddings"] = options.length;
   config.update(keys);
@@ -47,7 +59,7 @@ inline Json settings_for_config(const Input& input, const std::string& type, con
   extended.factor = yarn.factor;
   extended.trained_length = yarn.trained_length;
   wanted.scaling = extended;
-  const auto model = fr::read_hf_config(root.dump(), options.pairing);
+  const auto model = read_config(root.dump(), options);
   const auto loaded = model ? model->plan(type, options.length) : model.error();
   if (!loaded || *loaded != value_of(wanted.plan())) {
     throw std::runtime_error("this config cannot take YaRN by changing its scaling block alone" +
@@ -87,8 +99,8 @@ inline Report recommend(const Input& input, const Options& options) {
 
   std::string text;
   for (const std::string& reason : advice.reasons) text += reason + "\n";
-  text +=
-      "\nSet these keys in config.json, inside text_config if it has one:\n" + keys.dump(2) + "\n";
+  text += "\nSet these keys in config.json, beside the text model's other settings:\n" +
+          keys.dump(2) + "\n";
   return {text, {{"settings", keys}, {"reasons", advice.reasons}}};
 }
 

@@ -75,8 +75,9 @@ inline const char* pairing_name(fr::Pairing pairing) {
 
 inline std::string code_for(const fr::LayerRope& settings, const fr::Plan& plan) {
   const fr::Spec& spec = plan.spec();
-  std::string policy = settings.reversed ? PolicyCode{plan}(fr::Explicit{})
-                                         : std::visit(PolicyCode{plan}, settings.scaling);
+  const bool has_policy = !settings.reversed && !settings.length_doubles;
+  std::string policy = has_policy ? std::visit(PolicyCode{plan}, settings.scaling)
+                                  : PolicyCode{plan}(fr::Explicit{});
   if (settings.axes > 1) policy = construct("OnAxes", settings.axes, settings.axis_of_pair, policy);
   const bool needs_length = std::holds_alternative<fr::DynamicNtk>(settings.scaling) ||
                             std::holds_alternative<fr::LongRope>(settings.scaling);

@@ -1,66 +1,58 @@
 #pragma once
 
-// Plans from a Hugging Face config.json. Needs nlohmann/json 3.9 or later.
+// Plans from a Hugging Face config.json, or from Meta's or Mistral's params.json. Needs
+// nlohmann/json 3.9 or later.
 
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "fastrope/fastrope.hpp"
-#include "fastrope/model/hf/model_types.hpp"
-#include "fastrope/model/hf/reader.hpp"
+#include "fastrope/model/hf/text_model.hpp"
+#include "fastrope/model/like.hpp"
 #include "fastrope/model/model_rope.hpp"
 #include "fastrope/model/permute.hpp"
 
 namespace fastrope {
 namespace detail::hf {
 
-/// A type with no defaults, so that the config has to state everything.
-inline ModelType unknown_type(const Value& config, Pairing pairing) {
-  ModelType type{"", pairing, 0, 0};
-  type.partial(1);
-  if (config["qk_rope_head_dim"]) {
-    config["qk_nope_head_dim"].required();
-    type.mla(2);
-  }
-  return type;
+inline Result<ModelRope> read(std::string_view json_text, const std::string& like,
+                              std::optional<Pairing> pairing) {
+  const Result<Json> json = parse(json_text);
+  if (!json) return json.error();
+  if (!json->is_object()) return Error(Code::bad_model, "the config must be a JSON object");
+
+  Reading reading;
+  const std::optional<TextModel> text_model = find_text_model({reading, &*json, ""}, like);
+  if (!text_model || reading.error) return *reading.error;
+  ModelRope model = read_model(reading, text_model->config, pairing);
+  if (!reading.error) check_outer_keys(*text_model, model, pairing);
+  if (reading.error) return *reading.error;
+  return model;
 }
 
 }  // namespace detail::hf
 
-/// Reads the RoPE of a model's text layers from the text of its `config.json`.
+/// Reads the RoPE of a model's text layers from the text of its `config.json` or `params.json`.
 ///
 /// Nothing is guessed: an unknown model type or scaling type, a RoPE key that is not understood
 /// and keys that contradict each other are errors that name the key.
 ///
-/// @param pairing  That of the weights as the engine holds them. It replaces a known model type's,
-///                 and lets an unknown one be read by the common rules.
+/// @param pairing  That of the weights as the engine holds them, in place of the model type's.
 inline Result<ModelRope> read_hf_config(std::string_view json_text,
                                         std::optional<Pairing> pairing = std::nullopt) {
-  namespace hf = detail::hf;
-  const Result<hf::Json> json = hf::parse(json_text);
-  if (!json) return json.error();
-  if (!json->is_object()) return Error(Code::bad_model, "the config must be a JSON object");
+  return detail::hf::read(json_text, "", pairing);
+}
 
-  hf::Reading reading;
-  const hf::Value root(reading, &*json, "");
-  const hf::Value config = root["text_config"] ? root["text_config"] : root;
-  const hf::Value name = config["model_type"] ? config["model_type"] : root["model_type"];
-  const hf::ModelType* const known = hf::find_model_type(name.word().value_or(""));
-  if (known == nullptr && !pairing) {
-    name.refuse((name ? "\"" + detail::excerpt(name.word().value_or("")) + "\" is not supported"
-                      : "is missing") +
-                ": pass the pairing to read it by the common rules");
+/// The same, but an unknown model type is read by the rules and the defaults of the type that
+/// `like` names. A known type keeps its own.
+inline Result<ModelRope> read_hf_config(std::string_view json_text, const Like& like,
+                                        std::optional<Pairing> pairing = std::nullopt) {
+  if (!detail::hf::is_known(like.name)) {
+    return Error(Code::bad_model,
+                 "Like names \"" + detail::excerpt(like.name) + "\", which is no known model type");
   }
-  if (reading.error) return *reading.error;
-
-  const hf::ModelType type = known != nullptr ? *known : hf::unknown_type(config, *pairing);
-  const hf::Json defaults =
-      type.default_block.empty() ? hf::Json() : *hf::parse(type.default_block);
-  ModelRope model =
-      hf::Reader(config, type, {reading, &defaults, "the default rope_parameters"}, pairing).read();
-  if (reading.error) return *reading.error;
-  return model;
+  return detail::hf::read(json_text, like.name, pairing);
 }
 
 }  // namespace fastrope

@@ -15,17 +15,10 @@
 
 #include "support/cases.hpp"
 #include "support/gguf_keys.hpp"
+#include "support/model_cases.hpp"
 #include "support/models.hpp"
 
 namespace fastrope::test::gguf_graphs {
-
-Result<Plan> recorded_plan(const Json& rope) {
-  const Pairing pairing = rope["pairing"] == "half" ? Pairing::half : Pairing::interleaved;
-  const Spec spec{rope["head_dim"], 10000, pairing, rope["rotary_dim"], rope["rotary_offset"]};
-  const Explicit policy{rope["inv_freq"].get<Values>(), rope["magnitude"]};
-  if (rope["axis_of_pair"].is_null()) return make_plan(spec, policy);
-  return make_plan(spec, OnAxes{4, rope["axis_of_pair"].get<std::vector<Index>>(), policy});
-}
 
 /// @param record  Has `layers` and `ropes`.
 testing::AssertionResult rotates_as(const Result<ModelRope>& model, const Json& record,

@@ -1,118 +1,122 @@
-// Each model type's defaults, as measured on transformers: the `fields` of data/model_types.json.
+// What transformers does in each layer of each model type (data/transformers/FORMAT.md), and
+// configs that readers have got wrong.
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
 #include <set>
+#include <string>
 
 #include <fastrope/hf_config.hpp>
 
 #include "support/cases.hpp"
+#include "support/model_cases.hpp"
 #include "support/models.hpp"
 
 namespace fastrope::test::model_types_conformance {
 
-bool is_supported_type(const std::string& name, const Json& measured) {
-  const std::set<std::string> need_own_rules{"deepseek_v4", "step3p5", "moonshine", "cohere2_moe",
-                                             "muse_glimmer_text"};
-  return !measured.contains("apply_function_only") && need_own_rules.count(name) == 0;
+constexpr Index seq_len = 100;
+
+void expect_layer(const ModelRope& model, const Layer& layer, const Json& kind, const Json& ropes) {
+  Values gains;
+  for (Index position = 0; position <= 10; ++position)
+    gains.push_back(layer.query_scale.at(position));
+  EXPECT_TRUE(close_to(gains, kind.value("query_scale", Values(11, 1)), 0, 2e-6));
+  ASSERT_EQ(layer.rotates, kind.contains("rope"));
+  if (!layer.rotates) return;
+  const Json& rope = ropes[kind["rope"].get<std::size_t>()];
+  EXPECT_TRUE(same_plan(model.plan(layer.type, seq_len), recorded_plan(rope)));
+  EXPECT_TRUE(close_to(Values{model.settings(layer.type)->softmax_multiplier},
+                       {rope["softmax_multiplier"].get<double>()}, 0, 2e-6));
+  if (!kind.contains("indexer")) return;
+  EXPECT_TRUE(same_plan(model.indexer_plan(layer.type, seq_len),
+                        recorded_plan(ropes[kind["indexer"].get<std::size_t>()])));
 }
 
-Result<ModelRope> read_default(const std::string& name, const Json& measured,
-                               const Json& more = Json::object()) {
-  Json config = measured.value("probed_with", Json::object());
-  config["model_type"] = name;
-  config.emplace("num_hidden_layers", 8);
-  if (name == "zamba2") config["attention_head_dim"] = measured["head_dim"];
-  config.update(more);
-  return read_hf_config(config.dump());
-}
-
-Scaling scaling_of(const Json& block) {
-  const std::string kind = block.value("rope_type", "default");
-  if (kind == "proportional") return Proportional{block["partial_rotary_factor"]};
-  if (kind == "default") return Unscaled{};
-  const Index trained = block["original_max_position_embeddings"];
-  if (kind == "llama3")
-    return Llama3{block["factor"], trained, block["low_freq_factor"], block["high_freq_factor"]};
-  return Yarn{block["factor"],
-              trained,
-              block["beta_fast"],
-              block["beta_slow"],
-              block.value("truncate", true),
-              {},
-              block.value("mscale", 0.0),
-              block.value("mscale_all_dim", 0.0)};
-}
-
-Result<Plan> measured_plan(const Json& measured, const std::string& layer_type) {
-  const bool per_type = measured["default_theta"].is_object();
-  Spec spec{measured["head_dim"],
-            per_type ? measured["default_theta"][layer_type] : measured["default_theta"],
-            measured["pairing"] == "half" ? Pairing::half : Pairing::interleaved,
-            measured["rotary_dim"], measured["rotary_offset"]};
-  Json block = measured.value("default_rope_parameters", Json::object());
-  if (per_type) block = block.value(layer_type, Json::object());
-  if (measured.contains("head_and_rotary_dim_by_layer_type")) {
-    spec.head_dim = measured["head_and_rotary_dim_by_layer_type"][layer_type][0];
-    spec.rotary_dim = measured["head_and_rotary_dim_by_layer_type"][layer_type][1];
+void expect_model(const ModelRope& model, const Json& record, const Json& ropes) {
+  const std::string letters = record["layers"];
+  ASSERT_EQ(model.layers().size(), letters.size());
+  std::set<std::string> compared;
+  std::set<std::string> indexed_types;
+  for (std::size_t i = 0; i < letters.size(); ++i) {
+    const Layer& layer = model.layers()[i];
+    if (!compared.insert(layer.type + (layer.rotates ? '+' : '-') + letters[i]).second) continue;
+    SCOPED_TRACE(i);
+    const Json& kind = record["kinds"][static_cast<std::size_t>(letters[i] - 'a')];
+    expect_layer(model, layer, kind, ropes);
+    if (kind.contains("indexer")) indexed_types.insert(layer.type);
   }
-  std::vector<Index> axes;
-  for (const char digit : measured.value("axis_of_pair", "")) axes.push_back(digit - '0');
-  if (!axes.empty()) return make_plan(spec, OnAxes{3, axes, scaling_of(block)});
-  if (measured.contains("negated_sine"))
-    return make_plan(spec, Explicit{times(-1, frequencies(*make_plan(spec)))});
-  return make_plan(spec, scaling_of(block));
+  for (const std::string& type : model.rotating_types())
+    EXPECT_EQ(model.settings(type)->indexer.has_value(), indexed_types.count(type) == 1) << type;
 }
 
-void expect_defaults(const std::string& name, const Json& measured) {
-  SCOPED_TRACE(name);
-  const Result<ModelRope> model = read_default(name, measured);
-  ASSERT_TRUE(model) << model.error().message();
-  ASSERT_FALSE(model->rotating_types().empty());
-  for (const std::string& layer_type : model->rotating_types()) {
-    EXPECT_TRUE(same_plan(model->plan(layer_type), measured_plan(measured, layer_type)));
-  }
-  std::vector<std::size_t> still;
-  for (std::size_t i = 0; i < model->layers().size(); ++i) {
-    const Layer& layer = model->layers()[i];
-    if (!layer.rotates && layer.type == "full_attention") still.push_back(i);
-  }
-  EXPECT_EQ(still, measured.value("layers_without_rope", std::vector<std::size_t>()));
-}
-
-TEST(ModelTypes, HaveTheMeasuredDefaultsOrAreRefusedByName) {
-  const Json table = own_case("model_types.json");
-  for (const auto& [name, measured] : table["model_types"].items()) {
-    if (is_supported_type(name, measured)) {
-      expect_defaults(name, measured);
+TEST(ModelTypes, RotateAsInTransformersInEveryLayer) {
+  const std::filesystem::path folder = cases_folder() / "transformers";
+  if (!std::filesystem::exists(folder)) GTEST_SKIP() << "There is no " << folder;
+  const Json ropes = read_json(folder / "ropes.json");
+  for (const Json& record : read_json(folder / "cases.json")) {
+    SCOPED_TRACE(record["name"].get<std::string>());
+    const Result<ModelRope> model = read_hf_config(record["config"].dump());
+    if (model) {
+      expect_model(*model, record, ropes);
     } else {
-      EXPECT_TRUE(
-          refused(read_hf_config(Json{{"model_type", name}}.dump()), Code::bad_model, name));
+      EXPECT_TRUE(record.contains("may_refuse")) << model.error().message();
     }
   }
 }
 
-TEST(ModelTypes, OfMultimodalModelsStandForTheirTextModels) {
-  const Json table = own_case("model_types.json");
-  for (const auto& [wrapper, text_model] : table["default_text_model_type"].items()) {
-    const Json& measured = table["model_types"][text_model.get<std::string>()];
-    if (is_supported_type(text_model, measured)) expect_defaults(wrapper, measured);
+TEST(ModelTypes, AreEachRecordedAndListedOrListedApart) {
+  std::set<std::string> recorded;
+  for (const Json& record : own_case("transformers/cases.json")) {
+    if (!record.contains("may_refuse")) recorded.insert(record["config"]["model_type"]);
   }
+  std::ifstream file(std::filesystem::path(FASTROPE_TEST_DATA) / "../../docs/model_types.md");
+  std::string page(std::istreambuf_iterator<char>(file), {});
+  std::replace(page.begin(), page.end(), '\n', ' ');
+  const std::size_t apart = page.find("## Not compared");
+  const auto expect_rows = [&](const auto& table, bool is_compared) {
+    for (const auto& row : table) {
+      const std::string name(row.name);
+      const std::size_t at = std::min(page.find(' ' + name + ',', page.find("**")),
+                                      page.find(' ' + name + ". ", page.find("**")));
+      EXPECT_EQ(recorded.count(name) == 1, is_compared) << name;
+      EXPECT_TRUE(at != std::string::npos && (at < apart) == is_compared) << name;
+    }
+  };
+  expect_rows(detail::hf::model_types, true);
+  expect_rows(detail::hf::wrappers, true);
+  expect_rows(detail::hf::own_code_types, false);
+  expect_rows(detail::hf::own_code_wrappers, false);
 }
 
-TEST(ModelTypes, TakeTheirHeadFromTheWidthUnlessItIsFixed) {
-  const Json table = own_case("model_types.json");
-  for (const auto& [name, measured] : table["model_types"].items()) {
-    const bool sized_otherwise = measured.contains("axis_of_pair") || name == "zamba2" ||
-                                 measured.value("probed_with", Json::object()).contains("head_dim");
-    if (!is_supported_type(name, measured) || sized_otherwise) continue;
-    const Result<ModelRope> model =
-        read_default(name, measured, {{"hidden_size", 1600}, {"num_attention_heads", 4}});
-    ASSERT_TRUE(model) << name << ": " << model.error().message();
-    const bool fixed = measured.contains("default_head_dim") || measured["rotary_offset"] > 0;
-    EXPECT_EQ(model->plan(model->rotating_types().back())->spec().head_dim,
-              fixed ? measured["head_dim"].get<Index>() : 400)
-        << name;
+void expect_reported_layer(const ModelRope& model, const Json& expected) {
+  const Index layer = expected["layer"];
+  const Result<Plan> plan = layer < 0 ? model.plan() : model.layer_plan(layer);
+  ASSERT_TRUE(plan) << plan.error().message();
+  Json rope = expected;
+  rope.update({{"head_dim", plan->spec().head_dim},
+               {"rotary_offset", plan->spec().rotary_offset},
+               {"inv_freq", expected["frequencies"]}});
+  rope.emplace("pairing", "half");
+  rope.emplace("axis_of_pair", nullptr);
+  EXPECT_TRUE(same_plan(plan, recorded_plan(rope)));
+}
+
+TEST(ConfigReports, AreReadRight) {
+  for (const Json& report : own_case("config_reports.json")) {
+    SCOPED_TRACE(report["name"].get<std::string>());
+    const Result<ModelRope> model = read_hf_config(report["config"].dump());
+    if (report.contains("must_refuse")) {
+      EXPECT_FALSE(model);
+    } else if (!model) {
+      EXPECT_TRUE(report.contains("may_refuse")) << model.error().message();
+    } else {
+      for (const Json& layer : report["layers"]) expect_reported_layer(*model, layer);
+    }
   }
 }
 

@@ -19,7 +19,8 @@ void expect_both_precisions(const Plan& plan, const Json& file) {
 
 TEST(Cases, AreFound) {
   bool found = std::filesystem::exists(cases_folder() / "angles.json");
-  for (const char* folder : {"models", "vision", "ggml", "gguf", "gguf_graphs", "onnx"})
+  for (const char* folder :
+       {"models", "vision", "transformers", "ggml", "gguf", "gguf_graphs", "onnx"})
     found = found || !case_files(folder).empty();
   EXPECT_TRUE(found) << "There is no case under " << cases_folder();
 }

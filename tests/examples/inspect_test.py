@@ -106,6 +106,14 @@ class Inspect(unittest.TestCase):
             self.report("recommend", *FLAGS, "--length", 32768)["settings"]["rope_theta"], 630000
         )
 
+    def test_like_reads_an_unknown_type_wherever_it_is_nested(self):
+        inner = {**case("qwen25_7b")["config"], "model_type": "qwen9"}
+        folder = self.save({"model_type": "chat", "llm_config": inner})
+        self.assertIn("not supported", run("show", folder).stderr)
+        lengths = "--length", 131072, "--trained-length", 32768
+        settings = self.report("recommend", folder, "--like", "qwen2", *lengths)["settings"]
+        self.assertEqual(settings["rope_scaling"]["factor"], 4)
+
     def test_names_stay_text(self):
         name = '<script>&"x'
         folder = self.save(case("smollm2_135m")["config"], name)

@@ -12,6 +12,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   fastrope::test::use_model(fastrope::read_hf_config(text));
-  fastrope::test::use_model(fastrope::read_hf_config(text, fastrope::Pairing::interleaved));
+  fastrope::test::use_model(
+      fastrope::read_hf_config(text, fastrope::Like{"gemma3"}, fastrope::Pairing::interleaved));
   return 0;
 }

@@ -29,10 +29,13 @@ inline void use_model(const Result<ModelRope>& model) {
   use_plan(model->layer_plan(0, 100000));
   for (const std::string& type : model->rotating_types()) {
     use_plan(model->plan(type, INT64_MAX));
+    use_plan(model->indexer_plan(type, 100000));
     const Result<LayerRope> settings = model->settings(type);
     require(detail::is_finite(settings->softmax_multiplier) &&
             detail::is_finite(settings->query_scale.at(INT64_MAX)));
   }
+  for (const Layer& layer : model->layers())
+    require(detail::is_finite(layer.query_scale.at(INT64_MAX)));
 }
 
 }  // namespace fastrope::test

@@ -1,6 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <fastrope/hf_config.hpp>
 
@@ -120,14 +123,15 @@ TEST(HfConfig, RefusesWhatItWouldHaveToGuess) {
       {"llama", R"("head_dim": 65538)", "head_dim must be a whole number from 2 to 65536"},
       {"llama", R"("head_dim": 64.5)", "head_dim must be a whole number"},
       {"llama", R"("head_dim": 63)", "even"},
-      {"llama", R"("hidden_size": 4096)", "num_attention_heads is missing"},
+      {"internlm2", R"("hidden_size": 4096)", "num_attention_heads is missing"},
       {"llama", R"("hidden_size": 4096, "num_attention_heads": 0)", "num_attention_heads must be"},
       {"llama", R"("hidden_size": 1e12, "num_attention_heads": 1)", "at most 65536"},
       {"llama", R"("num_hidden_layers": 1e9)", "num_hidden_layers"},
       {"llama", R"("num_hidden_layers": 2, "layer_types": ["full_attention"])",
        "one entry for each"},
       {"llama", R"("layer_types": ["wormhole"])", "layer_types[0] must be a known type"},
-      {"phi", R"("partial_rotary_factor": 0.3)", "leaves 19 channels"},
+      {"phi", R"("partial_rotary_factor": 0.001)", "leaves no channel"},
+      {"phi", R"("partial_rotary_factor": null)", "partial_rotary_factor is null"},
       {"phi", R"("partial_rotary_factor": 1e300)", "from 0 to 1"},
       {"phi3",
        R"("rope_scaling": {"type": "su", "factor": 2, "short_factor": [1], "long_factor": [1]})",
@@ -140,13 +144,13 @@ TEST(HfConfig, RefusesWhatItWouldHaveToGuess) {
       {"gemma4_text", R"("rope_theta": 1e4)", "which layer type"},
       {"gemma4_text",
        R"("num_hidden_layers": 6, "global_head_dim": 512, "per_layer_config": {"05": {"head_dim": 384}})",
-       "per_layer_config gives layer 5"},
+       "per_layer_config gives a layer a head_dim of 384"},
       {"gemma4_text", R"("num_hidden_layers": 6, "per_layer_config": {"last": {}})",
        "does not name a layer"},
       {"laguna", R"("rope_parameters": {"full_attention": {"rope_theta": 5e5}})",
        "partial_rotary_factor is missing"},
       {"mellum",
-       R"("layer_types": ["sliding_attention"], "rope_parameters": {"full_attention": {}})",
+       R"("layer_types": ["sliding_attention"], "rope_parameters": {"full_attention": {"rope_theta": 1e4}})",
        "sliding_attention is missing"},
       {"modernbert", R"("rope_theta": 10000)", "rope_theta must be equal to global_rope_theta"},
       {"deepseek_v2", R"("rope_interleave": false)", "rope_interleave must be true"},
@@ -156,31 +160,67 @@ TEST(HfConfig, RefusesWhatItWouldHaveToGuess) {
       {"qwen2_vl", R"("rope_scaling": {"mrope_section": [32, 32]})", "three entries"},
       {"qwen3_vl", R"("rope_scaling": {"mrope_interleaved": false})",
        "mrope_interleaved must be true"},
-      {"granite_swa", R"("num_hidden_layers": 2, "layer_rope_theta": [1e4, 5e5])",
+      {"muse_glimmer_text", R"("num_hidden_layers": 2, "layer_rope_theta": [1e4, 5e5])",
        "layer_rope_theta[1] must be 0 or the base"},
       {"smollm3", R"("num_hidden_layers": 3, "no_rope_layers": [1, 0])", "2 entries for 3 layers"},
-      {"zamba2", R"("use_mem_rope": true)", "attention_head_dim is missing"},
+      {"zamba2", R"("use_mem_rope": true, "attention_head_dim": 80)", "must be 160"},
+      {"llama", R"("ropeTheta": 5e5)", "ropeTheta is not understood"},
+      {"llama", R"("rpoe_scaling": {"type": "linear", "factor": 2})", "rpoe_scaling is not"},
+      {"llama", R"("use_dynamic_ntk": true)", "use_dynamic_ntk is not understood"},
+      {"qwen2", R"("use_mrope": true)", "use_mrope is not understood"},
+      {"gptj", R"("rope_theta": 5e5)", "always uses"},
+      {"gemma3_text", R"("rope_parameters": {"rope_theta": 5e5})", "one block for each layer type"},
+      {"deepseek_v32", R"("indexer_rope_interleave": true)", "must be false"},
+      {"nemotron_h", R"("hybrid_override_pattern": "M?")", "made of M, E, * and -"},
+      {"mistral_large4", "", "learns its frequencies"},
+      {"hunyuan_vl", R"("rope_scaling": {"xdrope_section": [16, 16, 16, 16]})", "text alone"},
+      {"chatglm", R"("kv_channels": 128, "rope_ratio": 16)", "ChatGLM2"},
+      {"chatglm", R"("kv_channels": 128, "position_encoding_2d": true)", "position_encoding_2d"},
   };
   for (const auto& [type, keys, cause] : cases)
     EXPECT_TRUE(refused(read(type, keys), Code::bad_model, cause)) << keys;
 }
 
-TEST(HfConfig, AStatedPairingAdmitsAnUnknownType) {
-  const std::string sizes =
-      R"({"model_type": "llama9", "hidden_size": 512, "num_attention_heads": 8, "rotary_pct": 0.5)";
-  EXPECT_TRUE(
-      same_plan(read_hf_config(sizes + R"(, "rope_theta": 1e5})", Pairing::interleaved)->plan(),
-                make_plan({64, 1e5, Pairing::interleaved, 32})));
-  EXPECT_TRUE(refused(read_hf_config(sizes + "}", half), Code::bad_model, "rope_theta is missing"));
-  EXPECT_TRUE(refused(read_hf_config(R"({"rope_theta": 1e5})", half), Code::bad_model,
-                      "hidden_size is missing"));
+TEST(HfConfig, ReadsAnUnknownTypeOnlyByAKnownOne) {
+  const char* const unknown = R"({"model_type": "coherent", "num_hidden_layers": 4})";
+  EXPECT_TRUE(refused(read_hf_config(unknown, half), Code::bad_model, "Like"));
+  EXPECT_TRUE(refused(read_hf_config(unknown, Like{"cohere9"}), Code::bad_model, "cohere9"));
+  const ModelRope model = *read_hf_config(unknown, Like{"cohere2"});
+  EXPECT_EQ(layer_letters(model), "sss-");
+  EXPECT_TRUE(same_plan(model.plan(), make_plan({128, 1e4, Pairing::interleaved})));
+  EXPECT_EQ(read_hf_config(unknown, Like{"cohere2"}, half)->plan()->spec().pairing, half);
+
+  const char* const nested =
+      R"({"model_type": "x", "text_config": {"model_type": "x_text", "num_hidden_layers": 6}})";
+  for (const char* like : {"gemma3", "gemma3_text"})
+    EXPECT_EQ(layer_letters(*read_hf_config(nested, Like{like})), "sssssf");
+  EXPECT_EQ(read_hf_config(R"({"model_type": "llama"})", Like{"cohere2"})->plan()->spec().pairing,
+            half);
+}
+
+TEST(HfConfig, FindsTheTextModel) {
+  const std::string inner = R"({"model_type": "qwen2", "rope_theta": 5e5})";
+  const Result<Plan> expected = make_plan({128, 5e5, half});
+  for (const std::string key : {"text_config", "llm_config", "language_config", "decoder_config"}) {
+    const std::string nested = '"' + key + "\": " + inner;
+    EXPECT_TRUE(same_plan(plan_of("chat", nested), expected)) << key;
+    EXPECT_TRUE(same_plan(plan_of("omni", R"("thinker_config": {)" + nested + "}"), expected));
+  }
   EXPECT_TRUE(same_plan(
-      read_hf_config(R"({"rope_theta": 1e5, "qk_nope_head_dim": 96, "qk_rope_head_dim": 32})", half)
-          ->plan(),
-      make_plan({128, 1e5, half, 32, 96})));
-  EXPECT_EQ(
-      read_hf_config(R"({"model_type": "llama"})", Pairing::interleaved)->plan()->spec().pairing,
-      Pairing::interleaved);
+      read_hf_config(R"({"architectures": ["Qwen2ForCausalLM"], "rope_theta": 5e5})")->plan(),
+      expected));
+}
+
+TEST(HfConfig, KeysOutsideTheTextModelMustChangeNothing) {
+  const std::string inner = R"("text_config": {"rope_parameters": {"rope_theta": 5e5}}, )";
+  EXPECT_TRUE(read("qwen2_vl", inner + R"("rope_theta": 5e5, "rope_scaling": {"type": "mrope"})"));
+  EXPECT_TRUE(read("qwen2_vl", R"("rope_scaling": {"type": "default"},
+                   "text_config": {"rope_scaling": {"rope_type": "linear", "factor": 2}})"));
+  EXPECT_TRUE(read("llava", inner + R"("vision_rope_theta": 100, "rope_scaling": null)"));
+  for (const char* outer : {R"("rope_theta": 1e6)", R"("rope-scaling": {})",
+                            R"("rope_scaling": {"type": "linear", "factor": 2})"}) {
+    EXPECT_TRUE(refused(read("llava", inner + outer), Code::bad_model, "is outside text_config"));
+  }
 }
 
 TEST(HfConfig, HonoursWhatTheFilePlainlySays) {
@@ -228,13 +268,77 @@ TEST(HfConfig, LongRopeQuirks) {
   EXPECT_TRUE(refused(plan_of("phimoe", moe), Code::bad_scaling, "seq_len"));
 }
 
-TEST(HfConfig, HunyuansAlphaHoldsUpToItsLength) {
-  const char* keys =
-      R"("max_position_embeddings": 100, "rope_scaling": {"type": "dynamic", "alpha": 1000, "factor": 1, "beta_fast": 32, "mscale": 1})";
-  EXPECT_TRUE(same_plan(plan_of("hunyuan_v1_dense", keys, "", 100),
-                        make_plan({128, 1e4 * std::pow(1000, 128.0 / 126), half})));
-  EXPECT_TRUE(refused(plan_of("hunyuan_v1_dense", keys, "", 101), Code::bad_scaling,
-                      "max_position_embeddings"));
+// The expected values in the next three tests are the formulas of each family's own code.
+
+TEST(HfConfig, ReadsFamiliesThatShipTheirOwnCode) {
+  const std::string sizes = R"("hidden_size": 512, "num_attention_heads": 8, )";
+  const auto expect = [&](const char* type, const char* keys, const Result<Plan>& plan) {
+    EXPECT_TRUE(same_plan(plan_of(type, sizes + keys, "", 3000), plan)) << type;
+  };
+  expect("chatglm", R"("kv_channels": 128, "rope_ratio": 500, "original_rope": true)",
+         make_plan({128, 5e6, Pairing::interleaved, 64}));
+  expect("phi-msft", R"("rotary_dim": 16, "flash_rotary": true)", make_plan({64, 1e4, half, 16}));
+  expect("phi3small", R"("rope_embedding_base": 1e6, "rope_position_scale": 1.0)",
+         make_plan({64, 1e6, half}));
+  expect("deepseek_vl_v2", R"("language_config": {}, "use_mla": false, "qk_rope_head_dim": 0)",
+         make_plan({64, 1e4, half}));
+  expect(
+      "new",
+      R"("position_embedding_type": "rope", "rope_theta": 2e4, "rope_scaling": {"type": "ntk", "factor": 8})",
+      make_plan({64, 16e4, half}, Linear{std::pow(8, 2.0 / 64)}));
+  expect(
+      "nomic_bert",
+      R"("rotary_emb_fraction": 0.5, "rotary_emb_interleaved": true, "rotary_scaling_factor": 2, "max_trained_positions": 2000)",
+      make_plan({64, 1000, Pairing::interleaved, 32}, NtkAware{2}));
+  expect("dbrx", R"("attn_config": {"rope_theta": 5e5})", make_plan({64, 5e5, half}));
+
+  const std::string two = R"("num_attention_heads": 32, "num_hidden_layers": 2, "hidden_size": )";
+  EXPECT_EQ(letters_of("baichuan", two + "4096"), "ff");
+  EXPECT_EQ(letters_of("baichuan", two + "5120"), "--");
+  EXPECT_EQ(letters_of("nemotron-nas", two + R"(4096, "rope_theta": 5e5, "block_configs":
+                       [{"attention": {"no_op": true}}, {"attention": {"no_op": false}}])"),
+            "-f");
+}
+
+TEST(HfConfig, QwenOneScalesInStepsAndScalesQueries) {
+  const ModelRope model = *read("qwen", R"("seq_length": 100, "num_hidden_layers": 1)");
+  for (const auto& [length, alpha] : {std::pair{100, 1.0}, {101, 3.0}, {200, 3.0}, {201, 7.0}}) {
+    EXPECT_TRUE(same_plan(model.plan("", length), make_plan({128, 1e4, half}, NtkAware{alpha})));
+  }
+  const QueryScale scale = model.layers()[0].query_scale;
+  EXPECT_TRUE(close_to(Values{scale.at(0), scale.at(99), scale.at(9999)}, {1, 1, 2}, 1e-12));
+}
+
+TEST(HfConfig, ReadsParamsJson) {
+  const auto params = [](const std::string& keys) {
+    return read_hf_config(R"({"n_layers": 4, "n_heads": 32, )" + keys + "}");
+  };
+  const Spec spec{128, 5e5, Pairing::interleaved};
+  const std::string scaled = R"("rope_theta": 5e5, "use_scaled_rope": true, "dim": )";
+  EXPECT_TRUE(same_plan(params(R"("dim": 4096, "multiple_of": 256)")->plan(),
+                        make_plan({128, 1e4, Pairing::interleaved})));
+  EXPECT_TRUE(same_plan(params(scaled + "4096")->plan(), make_plan(spec, Llama3{8, 8192})));
+  EXPECT_TRUE(refused(params(scaled + "2048"), Code::bad_model, "state rope_scaling_factor"));
+  EXPECT_TRUE(refused(params(R"("dim": 4096)"), Code::bad_model, "rope_theta is missing"));
+
+  const ModelRope scout = *params(scaled + R"(4096, "nope_layer_interval": 4)");
+  EXPECT_EQ(layer_letters(scout), "fff-");
+  EXPECT_TRUE(same_plan(scout.plan(), make_plan(spec, Llama3{16, 8192, 1, 1})));
+
+  const std::string yarn =
+      R"("rope_theta": 5e5, "yarn": {"factor": 16, "original_max_position_embeddings": 8192, "beta": 16, "alpha": 2, "apply_scale": )";
+  const std::string mla = R"("qk_nope_head_dim": 128, "qk_rope_head_dim": 64, )";
+  EXPECT_TRUE(same_plan(params(R"("dim": 4096, )" + yarn + "true}")->plan(),
+                        make_plan(spec, Yarn{16, 8192, 16, 2})));
+  const ModelRope large = *params(
+      mla + yarn +
+      R"(false}, "llama_4_scaling": {"beta": 0.1, "original_max_position_embeddings": 8192})");
+  EXPECT_TRUE(same_plan(large.plan(), make_plan({192, 5e5, Pairing::interleaved, 64, 128},
+                                                Yarn{16, 8192, 16, 2, true, 1})));
+  EXPECT_TRUE(
+      close_to(Values{large.settings()->softmax_multiplier, large.settings()->query_scale.at(8192),
+                      params(mla + yarn + "true}")->settings()->softmax_multiplier},
+               {1, 1.0693147, 1.6313902}, 1e-7));
 }
 
 TEST(HfConfig, ReportsTheQueryScaleApart) {
@@ -242,6 +346,11 @@ TEST(HfConfig, ReportsTheQueryScaleApart) {
   EXPECT_TRUE(close_to(Values{scale.at(16383), scale.at(16384), scale.at(49152)},
                        {1, 1.0693147, 1.1386294}, 1e-7));
   EXPECT_EQ(read("llama", "")->settings()->query_scale.at(1'000'000), 1);
+
+  const std::vector<Layer> layers = read("llama4", "")->layers();
+  EXPECT_TRUE(close_to(Values{layers[3].query_scale.at(8190), layers[3].query_scale.at(8191),
+                              layers[2].query_scale.at(8191)},
+                       {1, 1.0693147, 1}, 1e-7));
 }
 
 TEST(HfConfig, KnowsWhichLayersRotate) {
@@ -267,10 +376,11 @@ TEST(HfConfig, KnowsWhichLayersRotate) {
             "-a-a-a-a");
   EXPECT_EQ(letters_of("granite_swa", R"("num_hidden_layers": 2, "layer_rope_theta": [0, 1e4])"),
             "-f");
+  EXPECT_EQ(letters_of("olmo_hybrid", eight + R"(, "rope_theta": null)"), "--------");
   EXPECT_EQ(
       letters_of(
           "mellum",
-          R"("layer_types": ["full_attention", "sliding_attention"], "rope_parameters": {"full_attention": null, "sliding_attention": {}})"),
+          R"("layer_types": ["full_attention", "sliding_attention"], "rope_parameters": {"full_attention": null, "sliding_attention": {"rope_theta": 1e4}})"),
       "-s");
   EXPECT_EQ(letters_of("falcon", eight + R"(, "alibi": true)"), "--------");
   EXPECT_EQ(
@@ -293,7 +403,9 @@ TEST(ModelRope, AnswersByTypeAndByIndex) {
   EXPECT_TRUE(cohere.plan(""));
   EXPECT_TRUE(refused(cohere.plan("full_attention"), Code::no_rope, "no RoPE"));
   EXPECT_TRUE(refused(cohere.layer_plan(3), Code::no_rope, "layer 3"));
-  EXPECT_TRUE(refused(read("llama", "")->layer_plan(0), Code::bad_model, "number of layers"));
+  EXPECT_TRUE(refused(read("mimo", R"("head_dim": 64)")->layer_plan(0), Code::bad_model,
+                      "number of layers"));
+  EXPECT_TRUE(refused(cohere.indexer_plan(), Code::no_rope, "no indexer"));
   EXPECT_TRUE(refused(
       plan_of("olmo3",
               R"("max_position_embeddings": 64, "rope_scaling": {"type": "dynamic", "factor": 2})",

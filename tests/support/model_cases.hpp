@@ -27,6 +27,15 @@ inline Result<Plan> expected_plan(const Json& file) {
                                 expect["axis_of_pair"].get<std::vector<Index>>(), policy});
 }
 
+/// A rotation of data/transformers or data/gguf_graphs, which have at most four axes.
+inline Result<Plan> recorded_plan(const Json& rope) {
+  const Pairing pairing = rope["pairing"] == "half" ? Pairing::half : Pairing::interleaved;
+  const Spec spec{rope["head_dim"], 10000, pairing, rope["rotary_dim"], rope["rotary_offset"]};
+  const Explicit policy{rope["inv_freq"].get<Values>(), rope["magnitude"]};
+  if (rope["axis_of_pair"].is_null()) return make_plan(spec, policy);
+  return make_plan(spec, OnAxes{4, rope["axis_of_pair"].get<std::vector<Index>>(), policy});
+}
+
 template <class Visit>
 void for_each_model_case(const Visit& visit) {
   for (const char* folder : {"models", "vision"}) {

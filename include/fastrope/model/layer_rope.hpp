@@ -11,17 +11,26 @@
 
 namespace fastrope {
 
-/// A factor on queries, not keys, that grows with the position (Ministral 3, Llama 4).
+/// A factor on queries, not keys, that grows with the position.
 struct QueryScale {
+  /// With x the position plus `offset`, over `trained_length`.
+  enum class Growth {
+    stepped,      ///< 1 + beta ln(1 + floor(x)): Llama 4, Ministral 3, Mistral 4.
+    logarithmic,  ///< 1 + beta ln(max(1, x)): Qwen 1.
+    power,        ///< (1 + x) ^ beta: Beam.
+  };
+
   double beta = 0;
   Index trained_length = 1;
-  Index offset = 0;  ///< Added to the position: Llama 4 counts from 1.
+  Index offset = 0;  ///< 1 for models that count positions from 1.
+  Growth growth = Growth::stepped;
 
   /// For a position of 0 or more. It is 1 for models that have none.
   double at(Index position) const {
-    const auto count = static_cast<std::uint64_t>(position) + static_cast<std::uint64_t>(offset);
-    const auto lengths = count / static_cast<std::uint64_t>(trained_length);
-    return 1 + beta * std::log1p(static_cast<double>(lengths));
+    const double x = (static_cast<double>(position) + static_cast<double>(offset)) /
+                     static_cast<double>(trained_length);
+    if (growth == Growth::power) return std::pow(1 + x, beta);
+    return 1 + beta * std::log(growth == Growth::stepped ? 1 + std::floor(x) : std::fmax(1, x));
   }
 };
 
@@ -32,7 +41,6 @@ struct LayerRope {
   Index axes = 1;
   std::vector<Index> axis_of_pair{};  ///< Empty with one axis.
   bool reversed = false;              ///< Turns the other way.
-  Index max_seq_len = INT64_MAX;      ///< Beyond this the file does not say what to do.
 
   /// The lengths that the file states, before any scaling and as advertised; 0 if it does not.
   Index trained_length = 0;
@@ -45,15 +53,22 @@ struct LayerRope {
   /// The heads of a sparse-attention indexer, which turn at the layer's frequencies.
   std::optional<Spec> indexer{};
 
+  /// `scaling` sees `seq_len` rounded up to `trained_length` times a power of two (Qwen 1).
+  bool length_doubles = false;
+
+  /// The length that `scaling` is given for a sequence of `seq_len`.
+  Index scaling_length(Index seq_len) const {
+    if (!length_doubles || seq_len < 1 || trained_length < 1) return seq_len;
+    Index length = trained_length;
+    while (length < seq_len) length = length > INT64_MAX / 2 ? INT64_MAX : 2 * length;
+    return length;
+  }
+
   Result<Frequencies> frequencies(const Spec& resolved, Index seq_len) const {
-    if (seq_len > max_seq_len) {
-      return Error(Code::bad_scaling,
-                   "this model's scaling is defined up to max_position_embeddings, " +
-                       detail::text(max_seq_len) + ", but seq_len is " + detail::text(seq_len));
-    }
+    const Index length = scaling_length(seq_len);
     Result<Frequencies> result =
-        axes == 1 ? detail::frequencies_of(scaling, resolved, seq_len)
-                  : OnAxes<Scaling>{axes, axis_of_pair, scaling}.frequencies(resolved, seq_len);
+        axes == 1 ? detail::frequencies_of(scaling, resolved, length)
+                  : OnAxes<Scaling>{axes, axis_of_pair, scaling}.frequencies(resolved, length);
     if (result && reversed) {
       for (double& frequency : result->values) frequency = -frequency;
     }
@@ -68,4 +83,19 @@ struct LayerRope {
   }
 };
 
+namespace detail {
+
+/// Compares at the shortest length and at one that any length-dependent scaling reacts to.
+inline bool alike(const LayerRope& a, const LayerRope& b) {
+  const auto same_plan = [&](Index seq_len) {
+    const Result<Plan> x = a.plan(seq_len);
+    const Result<Plan> y = b.plan(seq_len);
+    return x && y && *x == *y;
+  };
+  return a.softmax_multiplier == b.softmax_multiplier &&
+         a.query_scale.at(INT64_MAX) == b.query_scale.at(INT64_MAX) && same_plan(1) &&
+         same_plan(Index{1} << 40);
+}
+
+}  // namespace detail
 }  // namespace fastrope

@@ -110,24 +110,12 @@ class ModelRope {
     if (names.empty()) return Error(Code::no_rope, "no layer of this model has RoPE");
     const LayerRope& first = *types_.find(names.front())->second;
     for (auto name = names.begin() + 1; name != names.end(); ++name) {
-      if (!alike(first, *types_.find(*name)->second)) {
+      if (!detail::alike(first, *types_.find(*name)->second)) {
         return Error(Code::bad_model,
                      "the model's layer types differ in RoPE; name one of " + rotating_names());
       }
     }
     return first;
-  }
-
-  /// Compares at the shortest length and at one that any length-dependent scaling reacts to.
-  static bool alike(const LayerRope& a, const LayerRope& b) {
-    const auto same_plan = [&](Index seq_len) {
-      const Result<Plan> x = a.plan(seq_len);
-      const Result<Plan> y = b.plan(seq_len);
-      return x && y && *x == *y;
-    };
-    return a.softmax_multiplier == b.softmax_multiplier &&
-           a.query_scale.at(INT64_MAX) == b.query_scale.at(INT64_MAX) && same_plan(1) &&
-           same_plan(detail::smaller(a.max_seq_len, Index{1} << 40));
   }
 
   std::string rotating_names() const {

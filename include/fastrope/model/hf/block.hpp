@@ -3,20 +3,20 @@
 #include <string>
 #include <vector>
 
-#include "fastrope/model/hf/keys.hpp"
+#include "fastrope/model/hf/config.hpp"
 
 namespace fastrope::detail::hf {
 
 /// The RoPE settings that reach one type of layer: `rope_parameters` and `rope_scaling`, or their
 /// entries for that type, merged.
 struct Block {
-  Value config;
+  const Config& config;
   std::vector<Value> parts;
   Value defaults;  // The model type's own block, where the config has none.
 
   /// The key in any part. Where it is missing, the path names the first.
   Value stated(const std::string& key) const {
-    if (parts.empty()) return config.absent("rope_parameters." + key);
+    if (parts.empty()) return config.object.absent("rope_parameters." + key);
     Value found = parts[0][key];
     for (const Value& part : parts) found = found | part[key];
     return found;

@@ -4,7 +4,7 @@
 // agree, and every key that is read is remembered so that the others can be refused.
 
 #include <cmath>
-
+#include <cstddef>
 #include <optional>
 #include <set>
 #include <string>
@@ -16,13 +16,6 @@
 #include "fastrope/plan/spec.hpp"
 
 namespace fastrope::detail::hf {
-
-/// Whether a key has "rope" or "rotary" as one of its words.
-inline bool names_rope(const std::string& key) {
-  const std::string words = "_" + key + "_";
-  const auto has = [&](const char* word) { return words.find(word) != std::string::npos; };
-  return has("_rope_") || has("_mrope_") || has("_rotary_");
-}
 
 struct Reading {
   FirstError error;
@@ -49,6 +42,12 @@ class Value {
     return *this;
   }
 
+  /// For a key whose default is not what transformers makes of a null.
+  const Value& not_null() const {
+    if (is_null()) refuse("is null, which is ambiguous here: give it a value or remove it");
+    return *this;
+  }
+
   /// A missing member with this name.
   Value absent(const std::string& key) const {
     return {*reading_, nullptr, path_.empty() ? excerpt(key) : path_ + "." + excerpt(key)};
@@ -68,6 +67,17 @@ class Value {
     }
     return member;
   }
+
+  /// The member that a path such as "yarn.factor" leads to.
+  Value at(const std::string& path) const {
+    const std::size_t dot = path.find('.');
+    return dot == std::string::npos ? (*this)[path]
+                                    : (*this)[path.substr(0, dot)][path.substr(dot + 1)];
+  }
+
+  bool is_object() const noexcept { return *this && json_->is_object(); }
+  bool is_list() const noexcept { return *this && json_->is_array(); }
+  bool equals(const Json& other) const { return *this && *json_ == other; }
 
   /// This value or another spelling of the same setting, which must agree if both are given.
   Value operator|(const Value& other) const {
@@ -90,10 +100,11 @@ class Value {
     if (!holds(&Json::is_object, "an object")) return;
     for (const auto& item : json_->items()) {
       if (item.value().is_null() || reading_->used.count(&item.value()) != 0 ||
-          !matters(item.key()))
+          !matters(item.key(), item.value()))
         continue;
       (*this)[item.key()].refuse(
-          "is not understood for this model type and scaling type, and may change RoPE");
+          "is not understood for this model type and scaling type, and may change RoPE: correct "
+          "it, or remove it if the model ignores it");
     }
   }
 
@@ -162,5 +173,8 @@ class Value {
   const Json* json_;
   std::string path_;
 };
+
+inline double positive(const Value& value) { return value.required().above(0).value_or(1); }
+inline Index length_in(const Value& value) { return value.required().whole().value_or(1); }
 
 }  // namespace fastrope::detail::hf

@@ -1,139 +1,147 @@
 #pragma once
 
-// Each layer's type, and whether it rotates.
+// Which layers rotate, and those that depart from the settings of their type.
 
-#include <algorithm>
 #include <cstddef>
+#include <map>
+#include <optional>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
-#include "fastrope/model/hf/keys.hpp"
-#include "fastrope/model/hf/model_type.hpp"
+#include "fastrope/model/hf/layer_types.hpp"
 #include "fastrope/model/model_rope.hpp"
 
 namespace fastrope::detail::hf {
 
-inline bool has_rope(const Value& config, const ModelType& type) {
-  if (type.has(alibi_switch)) return !config["alibi"].flag().value_or(false);
-  if (type.has(zamba2_rules)) return config["use_mem_rope"].flag().value_or(false);
-  return !type.has(embedding_type_switch) || config["position_embedding_type"].word() == "rope";
-}
+constexpr std::size_t max_layer_types = 16;
 
-inline bool is_self_attention(std::string_view layer_type) {
-  constexpr std::string_view others[] = {
-      "linear_attention", "cross_attention", "mamba", "conv", "recurrent", "mlp", "moe"};
-  return std::find(std::begin(others), std::end(others), layer_type) == std::end(others);
-}
-
-inline std::string read_layer_type(const Value& entry) {
-  std::string name = entry.word().value_or("");
-  const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
-  if (is_self_attention(name) && !has("attention") && !has("sparse") && name != "hybrid") {
-    entry.must_be("a known type of layer");
-  }
-  return name;
-}
-
-/// Empty if neither the config nor the pattern says.
-inline std::vector<std::string> types_by_pattern(const Value& config, const LayerPattern& pattern,
-                                                 Index count) {
-  const Value given = config[pattern.key];
-  std::vector<std::string> types(static_cast<std::size_t>(count), std::string(pattern.unmarked));
-  const auto mark = [&](Index layer) {
-    if (layer < count) types[static_cast<std::size_t>(layer)] = pattern.marked;
-  };
-  if (given && given.json().is_array()) {
-    const std::vector<Value> entries = given.list();
-    if (!entries.empty() && entries[0].json().is_string()) {
-      for (std::size_t i = 0; i < types.size(); ++i)
-        types[i] = read_layer_type(entries[i % entries.size()]);
-    } else {
-      for (const Value& index : entries) mark(index.whole(0).value_or(0));
+inline bool has_rope(const Config& config) {
+  const ModelType& type = config.type;
+  if (type.has(null_base_is_off)) {
+    for (const char* key :
+         {"rope_scaling.rope_theta", "rope_parameters.rope_theta", "rope_theta"}) {
+      if (config[key] || config[key].is_null()) return !config[key].is_null();
     }
-    return types;
   }
-  // EXAONE spells a period of four as "LLLG".
-  const std::string letters = given && given.json().is_string() ? *given.word() : "";
-  const bool spelled = !letters.empty() && letters == std::string(letters.size() - 1, 'L') + 'G';
-  const Index period =
-      spelled ? static_cast<Index>(letters.size()) : given.whole().value_or(pattern.period);
-  if (period == 0) return {};
-  for (Index layer = (period + pattern.phase) % period; layer < count; layer += period) mark(layer);
-  if (pattern.also_marked) mark((count + *pattern.also_marked) % count);
-  return types;
+  const Switch& rule = type.rope_switch;
+  if (rule.key == nullptr || !config[rule.key]) return rule.on_by_default;
+  const Value value = config[rule.key];
+  const Json on = *parse(rule.on);
+  if (std::string(value.json().type_name()) != on.type_name())
+    value.must_be(std::string("a ") + on.type_name());
+  return value.equals(on);
 }
 
-/// The entries of a list that has one for each layer, or none if it is absent or empty.
-inline std::vector<Value> per_layer(const Value& list, std::size_t layers) {
-  std::vector<Value> entries = list.list();
-  if (!entries.empty() && entries.size() < layers) {
-    list.refuse("has " + std::to_string(entries.size()) + " entries for " + std::to_string(layers) +
-                " layers");
-    entries.clear();
-  }
-  return entries;
-}
-
-inline void apply_no_rope_list(const Value& config, bool types_are_stated,
-                               const LayerPattern& pattern, std::vector<Layer>& layers) {
+/// `types_are_stated` is false where Llama 4's layer types follow from this list.
+inline void apply_no_rope_list(const Config& config, bool types_are_stated,
+                               std::vector<Layer>& layers) {
   const std::vector<Value> flags = per_layer(config["no_rope_layers"], layers.size());
+  const Index usual = config.type.own_keys == OwnKeys::params ? INT64_MAX : 4;
   const auto interval =
-      static_cast<std::size_t>(config["no_rope_layer_interval"].whole().value_or(4));
+      static_cast<std::size_t>(config["no_rope_layer_interval"].whole().value_or(usual));
   for (std::size_t i = 0; i < layers.size(); ++i) {
     layers[i].rotates = flags.empty() ? (i + 1) % interval != 0 : flags[i].whole(0, 1) == 1;
-    // Llama 4's layer types follow from this list.
-    if (!types_are_stated && pattern.period > 1)
-      layers[i].type = layers[i].rotates ? pattern.unmarked : pattern.marked;
+    if (!types_are_stated && !layers[i].rotates) layers[i].type = full_attention;
   }
 }
 
-struct Layers {
-  std::vector<Layer> list;
-  bool counted;  // If not, `list` is only a sample that shows which types rotate.
-};
-
-inline Layers read_layers(const Value& config, const ModelType& type) {
-  constexpr Index sample_size = 60;
-  const Value named = config["layer_types"] | config["layers_block_type"];
-  const Value count = config["num_hidden_layers"] | config["n_layer"];
-  std::vector<std::string> names;
-  for (const Value& entry : named.list()) names.push_back(read_layer_type(entry));
-  const auto size = static_cast<Index>(names.size());
-  if (named &&
-      (size == 0 || size > max_layers || count.whole(1, max_layers).value_or(size) != size)) {
-    named.refuse("must have one entry for each of num_hidden_layers, and at most 4096");
-    return {{}, false};
+inline void rotate_dense_layers(const Config& config, std::vector<Layer>& layers) {
+  if (config["prefix_dense_sliding_window_pattern"].whole().value_or(1) != 1) return;
+  const std::vector<Value> kinds = per_layer(config["mlp_layer_types"], layers.size());
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    if (kinds.empty() ? i < dense_layers(config) : kinds[i].word() == "dense")
+      layers[i].rotates = true;
   }
-  if (!named) {
-    const std::size_t listed = type.has(no_rope_list) ? config["no_rope_layers"].list().size()
-                                                      : config["layer_rope_theta"].list().size();
-    names = types_by_pattern(
-        config, type.pattern,
-        count.whole(1, max_layers).value_or(listed > 0 ? static_cast<Index>(listed) : sample_size));
-  }
+}
 
-  const bool full_rotates = !type.has(full_layers_still) ||
-                            (type.has(window_is_optional) && config["sliding_window"].is_null());
-  Layers layers{{}, named || count};
-  for (const std::string& name : names) {
-    layers.list.push_back(
-        {name, is_self_attention(name) && (full_rotates || name != full_attention)});
+/// `has_typed_blocks` says that the config has a block for each layer type.
+inline std::vector<Layer> read_layers(const Config& config, const std::vector<std::string>& types,
+                                      bool has_typed_blocks) {
+  const ModelType& type = config.type;
+  const bool no_window = config["sliding_window"].is_null();
+  const bool all_rotate = !type.has(only_sliding_rotate) ||
+                          (type.has(window_is_optional) && no_window) ||
+                          (type.has(blocks_overrule) && has_typed_blocks);
+  const bool sliding_rotate = !(type.has(window_is_needed) && no_window);
+  std::vector<Layer> layers;
+  layers.reserve(types.size());
+  for (const std::string& name : types) {
+    layers.push_back({name, is_self_attention(name) &&
+                                (all_rotate || (sliding_rotate && name == sliding_attention))});
   }
   if (type.has(no_rope_list))
-    apply_no_rope_list(config, static_cast<bool>(named), type.pattern, layers.list);
+    apply_no_rope_list(config, static_cast<bool>(config["layer_types"]), layers);
+  if (type.has(dense_prefix)) rotate_dense_layers(config, layers);
+
+  if (type.has(base_per_layer) || type.has(base_or_none)) {
+    const std::vector<Value> bases = per_layer(config["layer_rope_theta"], layers.size());
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      const bool is_usually_still = type.has(base_or_none) && (layers.size() - 1 - i) % 4 == 0;
+      if (bases.empty() ? is_usually_still : bases[i].number() == 0.0) layers[i].rotates = false;
+    }
+  }
   return layers;
 }
 
-/// `layer_rope_theta` may switch layers off, but not give them a base of their own.
-inline void apply_layer_bases(const Value& config, const ModelRope::Types& types,
-                              std::vector<Layer>& layers) {
-  const std::vector<Value> bases = per_layer(config["layer_rope_theta"], layers.size());
-  for (std::size_t i = 0; i < layers.size() && !bases.empty(); ++i) {
-    if (bases[i].number() == 0.0) layers[i].rotates = false;
-    if (!layers[i].rotates) continue;
-    const double base = types.find(layers[i].type)->second->spec.base;
-    if (bases[i].number() != base) bases[i].must_be("0 or the base, " + text(base));
+/// How one layer departs from its type.
+struct Variation {
+  std::string label;  // The same for layers that rotate alike.
+  std::optional<double> base{};
+  bool is_unscaled = false;
+};
+
+/// One for each layer, or none.
+inline std::vector<Variation> read_variations(const Config& config, const ModelRope::Types& types,
+                                              const std::vector<Layer>& layers) {
+  std::vector<Variation> variations;
+  if (config.type.has(scales_some_layers) && config["rope_scaling_layers"]) {
+    variations.assign(layers.size(), {"unscaled", {}, true});
+    for (const Value& entry : config["rope_scaling_layers"].list()) {
+      const auto layer = static_cast<std::size_t>(entry.whole(0).value_or(0));
+      if (layer < layers.size()) variations[layer] = {"scaled"};
+    }
+  }
+  if (!config.type.has(base_per_layer) && !config.type.has(base_or_none)) return variations;
+  for (const Value& entry : per_layer(config["layer_rope_theta"], layers.size())) {
+    const Layer& layer = layers[variations.size()];
+    const double base = layer.rotates ? entry.above(1).value_or(2) : 0;
+    if (layer.rotates && config.type.has(base_or_none)) {
+      const double common = types.find(layer.type)->second->spec.base;
+      if (base != common) entry.must_be("0 or the base, " + text(common));
+    }
+    variations.push_back({"base_" + text(base), base});
+  }
+  return variations;
+}
+
+/// Where layers of one type differ, each kind becomes a type: "full_attention.unscaled".
+inline void split_types(const Config& config, ModelRope::Types& types, std::vector<Layer>& layers) {
+  const std::vector<Variation> variations = read_variations(config, types, layers);
+  std::map<std::string, std::map<std::string, Variation>> kinds_of_type;
+  for (std::size_t i = 0; i < variations.size(); ++i) {
+    if (layers[i].rotates)
+      kinds_of_type[layers[i].type].emplace(variations[i].label, variations[i]);
+  }
+  const auto name_of = [&](const std::string& type, const std::string& label) {
+    return kinds_of_type[type].size() > 1 ? type + "." + label : type;
+  };
+  for (const auto& [type, kinds] : kinds_of_type) {
+    if (kinds.size() > max_layer_types)
+      return config["layer_rope_theta"].refuse("has more than 16 different bases");
+  }
+  for (const auto& [type, kinds] : kinds_of_type) {
+    const LayerRope common = *types[type];
+    types.erase(type);
+    for (const auto& [label, variation] : kinds) {
+      LayerRope own = common;
+      own.spec.base = variation.base.value_or(common.spec.base);
+      if (variation.is_unscaled) own.scaling = Unscaled{};
+      types[name_of(type, label)] = std::move(own);
+    }
+  }
+  for (std::size_t i = 0; i < variations.size(); ++i) {
+    if (layers[i].rotates) layers[i].type = name_of(layers[i].type, variations[i].label);
   }
 }
 
