@@ -1,14 +1,24 @@
 find_package(OpenMP)
-add_executable(fastrope-bench fastrope.cpp baselines.cpp check.cpp data.cpp main.cpp measure.cpp
-                              report.cpp suites.cpp workload.cpp)
-target_link_libraries(fastrope-bench PRIVATE fastrope::fastrope Eigen3::Eigen CLI11::CLI11
-                                             $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+set(openmp $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+add_executable(fastrope-bench fastrope.cpp check.cpp data.cpp main.cpp suites.cpp workload.cpp)
+target_link_libraries(fastrope-bench PRIVATE fastrope::fastrope benchmark::benchmark ${openmp})
 
-# The baselines get the compiler's best. fastrope itself is timed with no such flag.
+# The loop and the floor get the compiler's best. fastrope itself is timed with no such flag.
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-march=native FASTROPE_HAS_MARCH_NATIVE)
 if(FASTROPE_HAS_MARCH_NATIVE)
-  set_source_files_properties(baselines.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
+  target_sources(fastrope-bench PRIVATE floor.cpp loop.cpp)
+  set_source_files_properties(floor.cpp loop.cpp PROPERTIES COMPILE_OPTIONS
+                              "-O3;-march=native;-fopenmp-simd")
+endif()
+
+set(FASTROPE_BASELINE "" CACHE PATH "The include folder of another checkout, to time in the same run")
+if(FASTROPE_BASELINE)
+  add_library(fastrope-baseline OBJECT fastrope.cpp)
+  target_include_directories(fastrope-baseline PRIVATE ${FASTROPE_BASELINE})
+  target_compile_definitions(fastrope-baseline PRIVATE FASTROPE_BENCH_BASELINE fastrope=fastrope_baseline)
+  target_link_libraries(fastrope-baseline PRIVATE ${openmp})
+  target_link_libraries(fastrope-bench PRIVATE fastrope-baseline)
 endif()
 
 if(ggml_FOUND)
@@ -24,7 +34,7 @@ if(onnxruntime_FOUND)
   target_include_directories(fastrope-bench SYSTEM PRIVATE ${folder}/core/session)
 endif()
 
-set(FASTROPE_PEER_PYTHON "" CACHE FILEPATH "A Python with pybind11, and any of OpenVINO, vLLM and PyTorch")
+set(FASTROPE_PEER_PYTHON "" CACHE FILEPATH "A Python with pybind11, and any of the peers of peers.py")
 if(FASTROPE_PEER_PYTHON)
   set(Python_EXECUTABLE ${FASTROPE_PEER_PYTHON})
   find_package(Python REQUIRED COMPONENTS Interpreter Development)

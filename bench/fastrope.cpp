@@ -1,13 +1,24 @@
-#include <memory>
+// fastrope's calls, with no -m flag. To time another checkout in the same run, this file is
+// compiled again with that one's headers and with its namespace renamed.
+
+#if defined(__GNUC__) && !defined(__clang__)
+// GCC 12 takes the assignment to a Call's empty optional for a read of it.
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 #include <stdexcept>
+#include <type_traits>
 #include <vector>
 
-#include <fastrope/eigen.hpp>
+#include <fastrope/fastrope.hpp>
 
 #include "contender.hpp"
 
 namespace bench {
 namespace {
+
+namespace fr = fastrope;
+using fr::Action;
 
 void require(const fr::Status& status) {
   if (!status.ok()) throw std::runtime_error(status.message());
@@ -18,24 +29,26 @@ Run checked(Function call) {
   return [call] { require(call()); };
 }
 
+fr::Isa isa_of(const Workload& workload) {
+  if (workload.condition == Condition::avx2) return fr::Isa::avx2;
+  return workload.condition == Condition::portable ? fr::Isa::portable : fr::best_isa();
+}
+
 /// Plans that all turn by the base frequencies, so that every call has one expected result.
 fr::Result<fr::Plan> plan_of(const Workload& workload) {
-  const fr::Spec spec = workload.spec();
-  if (workload.call == Call::mrope) {
+  const fr::Spec spec{workload.head_dim, Workload::base,
+                      workload.is_half() ? fr::Pairing::half : fr::Pairing::interleaved,
+                      workload.rotary_dim, workload.rotary_offset};
+  if (workload.op == Op::mrope) {
     const Index share = workload.pairs() / 3;
     return fr::make_plan(
         spec, fr::MRope{{workload.pairs() - 2 * share, share, share}, fr::Sections::interleaved});
   }
-  const std::vector<double> halved = fr::Linear{2}.frequencies(spec)->values;
-  if (workload.call == Call::mixed) {
-    fr::Mixed policy{2, {}, workload.k_heads};
-    for (Index i = 0; i < 2 * workload.k_heads; ++i)
-      policy.values.insert(policy.values.end(), halved.begin(), halved.end());
-    return fr::make_plan(spec, policy);
-  }
-  if (workload.call == Call::replan)
-    return fr::plan_between(*fr::make_plan(spec), *fr::make_plan(spec, fr::Linear{0.5}));
-  return fr::make_plan(spec);
+  if (workload.op != Op::mixed) return fr::make_plan(spec);
+  fr::Mixed policy{2, {}, workload.k_heads()};
+  for (Index i = 0; i < 2 * workload.k_heads() * workload.pairs(); ++i)
+    policy.values.push_back(workload.frequency(i % workload.pairs()) / 2);
+  return fr::make_plan(spec, policy);
 }
 
 /// The members of `ggml_tensor` that the drop-in call reads.
@@ -46,224 +59,236 @@ struct GgmlTensor {
   void* data;
 };
 
-template <class T>
-class Calls {
+/// With `Settled`, a `fr::Call` is made beforehand. Without, each run checks everything.
+template <bool Settled>
+class Runs {
  public:
-  Calls(fr::Isa isa, const Workload& workload, Data& data)
-      : workload_(workload),
-        data_(data),
-        plan_(*plan_of(workload)->with_isa(isa)),
-        all_(view(data.rows.data<T>(), workload.both())),
-        q_(view(data.rows.data<T>(), workload.q())),
-        k_(view(data.rows.data<T>(), workload.k())) {}
+  Runs(const Workload& workload, Data& data)
+      : workload_(workload), data_(data), plan_(*plan_of(workload)->with_isa(isa_of(workload))) {}
 
+  // Each kind of call is compiled only for the types that the suites have it in.
   Run prepare() const {
-    const fr::Positions positions = this->positions();
-    const auto with = [&](auto call) {
-      return checked(
-          [call, plan = plan_, positions, q = q_, k = k_] { return call(plan, positions, q, k); });
-    };
-    switch (workload_.call) {
-      case Call::into:
-        if constexpr (std::is_same_v<T, float>) {
-          if (workload_.output == Type::f16) return into<fr::f16>();
-        }
-        return into<T>();
-      case Call::fused:
-        return fused();
-      case Call::shift:
-        return with([](const auto&... arguments) { return fr::shift(arguments...); });
-      case Call::unrotate:
-        return with([](const auto&... arguments) { return fr::unrotate(arguments...); });
-      case Call::backward:
-        return with([](const auto&... arguments) { return fr::rotate_backward(arguments...); });
-      case Call::prepared:
-      case Call::mixed:
-        return prepared();
-      case Call::one_head:
-        return one_head();
-      case Call::table:
-      case Call::onnx:
-      case Call::vllm:
-        return with_table();
-      case Call::ggml:
-        return drop_in_for_ggml();
-      case Call::eigen:
-        return eigen();
-      case Call::fill:
-        return checked([plan = plan_, positions,
-                        table = fr::prepared_table(plan_, all_.data, workload_.tokens)] {
-          return fr::fill(table, plan, positions);
-        });
-      case Call::plan:
-        return [spec = plan_.spec()] {
-          static_cast<void>(fr::make_plan(spec, fr::DynamicNtk{2, 4096}, 5000)->pairs());
-        };
-      default:
-        return on_threads(workload_, [plan = plan_, positions, q = q_, k = k_,
-                                      threads = workload_.threads](Index thread) {
-          require(fr::rotate({thread, threads}, plan, positions, q, k));
-        });
-    }
+    if (workload_.type == Type::f64) return in_place<double>(plan_, positions());
+    if (workload_.op == Op::table) return with_filled<fr::bf16, fr::bf16>();
+    if (workload_.op == Op::fused) return fused();
+    if (workload_.op > Op::prepared) return rarer();
+    if (workload_.type == Type::f16) return usual<fr::f16>();
+    if (workload_.type == Type::bf16) return usual<fr::bf16>();
+    return workload_.output == Type::f16 ? into<float, fr::f16>() : usual<float>();
   }
 
  private:
-  using Real = fr::detail::Arithmetic<T>;
+  template <Action Kind = Action::rotate, class Angles, class... Operands>
+  static Run run(const Angles& angles, const fr::Positions& at, const Operands&... operands) {
+#if __has_include(<fastrope/call.hpp>)
+    if constexpr (Settled) {
+      const auto call = fr::make_call(Kind, angles, operands...);
+      if (!call) throw std::runtime_error(call.error().message());
+      return checked([call = *call, at] { return call.run(at); });
+    } else
+#endif
+    {
+      return checked([=] {
+        if constexpr (Kind == Action::rotate) return fr::rotate(angles, at, operands...);
+        if constexpr (Kind == Action::shift) return fr::shift(angles, at, operands...);
+        if constexpr (Kind == Action::unrotate) return fr::unrotate(angles, at, operands...);
+        if constexpr (Kind == Action::backward) return fr::rotate_backward(angles, at, operands...);
+      });
+    }
+  }
 
-  template <class Element>
-  fr::Heads<Element> view(Element* data, const Placement& at) const {
-    const Index sequences = workload_.scattered ? workload_.tokens : 1;
-    return {data + at.start, sequences,          workload_.tokens / sequences,
-            at.heads,        workload_.head_dim, at.token_stride,
-            at.token_stride, at.head_stride};
+  template <class T>
+  fr::Heads<T> view(const Array& array, const Placement& at) const {
+    const Index sequences = workload_.condition == Condition::scattered ? workload_.tokens : 1;
+    return {array.data<T>() + at.start,
+            sequences,
+            workload_.tokens / sequences,
+            at.heads,
+            workload_.head_dim,
+            at.token_stride,
+            at.token_stride,
+            at.head_stride};
+  }
+
+  template <class T = float>
+  fr::Heads<T> q() const {
+    return view<T>(data_.rows, workload_.q());
+  }
+
+  template <class T = float>
+  fr::Heads<T> k() const {
+    return view<T>(data_.rows, workload_.k());
   }
 
   fr::Positions positions() const {
-    if (workload_.call == Call::mrope)
+    if (workload_.op == Op::mrope)
       return fr::Positions::axis_major(data_.positions.data(), 3, workload_.tokens);
-    if (workload_.call == Call::shift) return fr::Positions::all(workload_.first_position);
-    if (workload_.scattered)
+    if (workload_.op == Op::shift) return fr::Positions::all(workload_.position(0));
+    if (workload_.condition == Condition::scattered)
       return fr::Positions::starting_at(data_.positions.data(), workload_.tokens);
-    return fr::Positions::starting_at(workload_.first_position);
+    return fr::Positions::starting_at(workload_.position(0));
   }
 
-  template <class Output>
+  template <class T>
+  Run usual() const {
+    if (workload_.op == Op::into) return into<T, T>();
+    if (workload_.op == Op::prepared) return with_filled<T, float>();
+    if (workload_.condition != Condition::two_threads) return in_place<T>(plan_, positions());
+    return [plan = plan_, at = positions(), q = q<T>(), k = k<T>()] {
+#ifdef _OPENMP
+#pragma omp parallel for num_threads(2)
+#endif
+      for (int thread = 0; thread < 2; ++thread) require(fr::rotate({thread, 2}, plan, at, q, k));
+    };
+  }
+
+  template <class T, class Angles>
+  Run in_place(const Angles& angles, const fr::Positions& at) const {
+    return workload_.heads == 1 ? run(angles, at, q<T>()) : run(angles, at, q<T>(), k<T>());
+  }
+
+  template <class From, class To>
   Run into() const {
-    const auto output = view(data_.output.data<Output>(), workload_.both());
-    return checked([plan = plan_, positions = positions(), all = all_, output] {
-      return fr::rotate(plan, positions, fr::operand(all).into(output));
-    });
+    const Placement both = workload_.both();
+    return run(plan_, positions(),
+               fr::operand(view<From>(data_.rows, both)).into(view<To>(data_.output, both)));
   }
 
-  template <class Cache>
-  Run fused_into() const {
-    const auto cache = fr::token_major(data_.output.data<Cache>(), k_.tokens, k_.heads,
-                                       k_.head_dim / fr::detail::Element<Cache>::channels);
-    return checked([plan = plan_, positions = positions(), q = q_, k = k_, cache,
-                    weights = data_.weights.data<float>(), slots = data_.slots.data()] {
-      return fr::rotate(
-          plan, positions, fr::operand(q).rms_norm(weights, Workload::epsilon),
-          fr::operand(k).rms_norm(weights, Workload::epsilon).into(cache, slots, k.tokens));
-    });
-  }
-
-  Run fused() const {
-    if constexpr (std::is_same_v<T, float>) {
-      if (workload_.output == Type::f16) return fused_into<fr::f16>();
-      if (workload_.output == Type::bf16) return fused_into<fr::bf16>();
-      if (workload_.output == Type::fp8) return fused_into<fr::fp8>();
-      if (workload_.output == Type::q8_0) return fused_into<fr::q8_0>();
-    }
-    return fused_into<T>();
-  }
-
+  /// The tokens' angles, in memory that lasts as long as the data.
   template <class Angle>
-  fr::OwnedTable<Angle> whole_table() const {
-    fr::OwnedTable<Angle> table(plan_);
-    require(table.grow(workload_.table_rows()));
+  fr::Table<Angle> filled() const {
+    const Array& buffer =
+        data_.buffers.emplace_back(std::is_same_v<Angle, float> ? Type::f32 : workload_.type,
+                                   fr::prepared_size(plan_, workload_.tokens));
+    const auto table = fr::prepared_table(plan_, buffer.data<Angle>(), workload_.tokens);
+    require(fr::fill(table, plan_, positions()));
     return table;
   }
 
-  Run prepared() const {
-    const auto buffer = std::make_shared<Array>(std::is_same_v<Real, float> ? Type::f32 : Type::f64,
-                                                fr::prepared_size(plan_, q_.tokens));
-    const auto table = fr::prepared_table(plan_, buffer->template data<Real>(), q_.tokens);
-    require(fr::fill(table, plan_, positions()));
-    return checked([buffer, table, q = q_, k = k_] {
-      return fr::rotate(table, fr::Positions::in_order(), q, k);
-    });
+  template <class T, class Angle>
+  Run with_filled() const {
+    return in_place<T>(filled<Angle>(), fr::Positions::in_order());
+  }
+
+  template <class T, class Cache>
+  Run fused_into(Index channels_each = 1) const {
+    const auto cache = fr::token_major(data_.output.data<Cache>(), workload_.tokens,
+                                       workload_.k_heads(), workload_.head_dim / channels_each);
+    const auto normed = [&](const fr::Heads<T>& x) {
+      return fr::operand(x).rms_norm(data_.weights.data<float>(), Workload::epsilon);
+    };
+    return run(plan_, positions(), normed(q<T>()),
+               normed(k<T>()).into(cache, data_.in_order.data(), workload_.tokens));
+  }
+
+  Run fused() const {
+    if (workload_.type == Type::bf16) return fused_into<fr::bf16, fr::bf16>();
+    if (workload_.output == Type::f16) return fused_into<float, fr::f16>();
+    if (workload_.output == Type::bf16) return fused_into<float, fr::bf16>();
+    if (workload_.output == Type::fp8) return fused_into<float, fr::fp8>();
+    return fused_into<float, fr::q8_0>(fr::q8_0::channels);
+  }
+
+  Run rarer() const {
+    switch (workload_.op) {
+      case Op::shift:
+        return run<Action::shift>(plan_, positions(), q(), k());
+      case Op::unrotate:
+        return run<Action::unrotate>(plan_, positions(), q(), k());
+      case Op::backward:
+        return run<Action::backward>(plan_, positions(), q(), k());
+      case Op::mrope:
+        return in_place<float>(plan_, positions());
+      case Op::mixed:
+        return with_filled<float, float>();
+      case Op::one_head:
+        return one_head();
+      case Op::ggml:
+        return ggml();
+      case Op::onnx:
+        return onnx();
+      case Op::vllm:
+        return vllm();
+      case Op::fill:
+        return checked([table = filled<float>(), plan = plan_, at = positions()] {
+          return fr::fill(table, plan, at);
+        });
+      default:
+        return [spec = plan_.spec()] {
+          static_cast<void>(fr::make_plan(spec, fr::DynamicNtk{2, 4096}, 5000)->pairs());
+        };
+    }
   }
 
   Run one_head() const {
-    const auto owner = whole_table<Real>();
-    return checked([owner, table = owner.view(), all = all_, first = workload_.first_position] {
-      T* head = all.data;
-      for (Index token = 0; token < all.tokens; ++token) {
-        for (Index i = 0; i < all.heads; ++i, head += all.head_dim)
-          FASTROPE_TRY(fr::rotate_head(table, first + token, head, head));
+    return checked([table = filled<float>(), x = view<float>(data_.rows, workload_.both())] {
+      float* head = x.data;
+      for (Index token = 0; token < x.tokens; ++token) {
+        for (Index i = 0; i < x.heads; ++i, head += x.head_dim)
+          FASTROPE_TRY(fr::rotate_head(table, token, head, head));
       }
       return fr::Status{};
     });
   }
 
-  Run with_table() const {
-    const auto owner = whole_table<T>();
-    const bool half = workload_.is_half();
-    if (workload_.call == Call::table) {
-      return checked([owner, table = owner.view(), positions = positions(), q = q_, k = k_] {
-        return fr::rotate(table, positions, q, k);
-      });
-    }
-    if (workload_.call == Call::vllm) {
-      return checked([owner, table = owner.view(), half, q = q_, k = k_,
-                      positions = data_.positions.data()] {
-        const auto view = [](const fr::Heads<T>& x) {
-          return fr::tensor(x.data, {x.tokens, x.heads * x.head_dim}, {x.token_stride, 1});
-        };
-        return fr::vllm::rotary_embedding(fr::tensor(positions, {q.tokens}), view(q), view(k),
-                                          q.head_dim,
-                                          fr::tensor(table.cos, {table.rows, q.head_dim}), half);
-      });
-    }
-    return checked([tables = &data_.tables(workload_.type), first = workload_.first_position, half,
-                    all = all_] {
-      const auto view = [&](Array& table) {
-        return fr::tensor(table.data<T>(), {first + all.tokens, all.head_dim / 2});
-      };
-      return fr::onnx::microsoft_rotary_embedding(
-          {half ? 0 : 1, 0, all.heads}, fr::tensor(all.data, {1, all.tokens, all.token_stride}),
-          fr::tensor(&first, {1}), view(tables->cos), view(tables->sin), all.data);
+  Run ggml() const {
+    const std::size_t row = bytes_of(Type::f32, workload_.heads * workload_.head_dim);
+    const GgmlTensor x{0,
+                       {workload_.head_dim, workload_.heads, workload_.tokens, 1},
+                       {4, bytes_of(Type::f32, workload_.head_dim), row, data_.rows.bytes()},
+                       data_.rows.data()};
+    const GgmlTensor at{26, {workload_.tokens, 1, 1, 1}, {4, 0, 0, 0}, data_.positions.data()};
+    return checked([plan = plan_, x, at] {
+      GgmlTensor result = x;
+      return fr::ggml::rope(plan, &result, &x, &at);
     });
   }
 
-  Run eigen() const {
-    return checked(
-        [plan = plan_, positions = positions(), all = all_, q_width = q_.heads * q_.head_dim] {
-          Eigen::Map<Eigen::MatrixXf> columns(reinterpret_cast<float*>(all.data), all.token_stride,
-                                              all.tokens);
-          return fr::rotate(
-              plan, positions, fr::token_columns(columns.topRows(q_width), all.head_dim),
-              fr::token_columns(columns.bottomRows(columns.rows() - q_width), all.head_dim));
-        });
+  Run onnx() const {
+    return checked([&tables = data_.tables(Type::f32), first = Index{0},
+                    x = view<float>(data_.rows, workload_.both())] {
+      const auto matrix = [&](const Array& table) {
+        return fr::tensor(table.data<float>(), {x.tokens, x.head_dim / 2});
+      };
+      return fr::onnx::microsoft_rotary_embedding(
+          {0, 0, x.heads}, fr::tensor(x.data, {1, x.tokens, x.token_stride}),
+          fr::tensor(&first, {1}), matrix(tables.cos), matrix(tables.sin), x.data);
+    });
   }
 
-  Run drop_in_for_ggml() const {
-    const auto bytes = [](Index stride) { return static_cast<std::size_t>(stride) * sizeof(T); };
-    const GgmlTensor x{
-        workload_.type == Type::f32 ? 0 : 1,
-        {all_.head_dim, all_.heads, all_.tokens, 1},
-        {sizeof(T), bytes(all_.head_stride), bytes(all_.token_stride), bytes(all_.batch_stride)},
-        all_.data};
-    const GgmlTensor positions{26, {all_.tokens, 1, 1, 1}, {4, 0, 0, 0}, data_.positions.data()};
-    return checked([plan = plan_, x, positions] {
-      GgmlTensor result = x;
-      return fr::ggml::rope(plan, &result, &x, &positions);
+  Run vllm() const {
+    return checked([cache = filled<float>().cos, rows = data_.in_order.data(), q = q(), k = k()] {
+      const auto matrix = [](const fr::Heads<float>& x) {
+        return fr::tensor(x.data, {x.tokens, x.heads * x.head_dim}, {x.token_stride, 1});
+      };
+      return fr::vllm::rotary_embedding(fr::tensor(rows, {q.tokens}), matrix(q), matrix(k),
+                                        q.head_dim, fr::tensor(cache, {q.tokens, q.head_dim}),
+                                        true);
     });
   }
 
   const Workload& workload_;
   Data& data_;
   fr::Plan plan_;
-  fr::Heads<T> all_;
-  fr::Heads<T> q_;
-  fr::Heads<T> k_;
 };
 
-const bool entered = [] {
-  for (const fr::Isa isa : {fr::Isa::avx512, fr::Isa::avx2, fr::Isa::neon, fr::Isa::portable}) {
-    if (!fr::is_supported(isa)) continue;
-    enter({fr::isa_name(isa), Role::ours,
-           [isa](const Workload& workload, Data& data, int /*repeats*/) -> Job {
-             const bool takes_a_plan = workload.call != Call::onnx && workload.call != Call::vllm &&
-                                       workload.call != Call::plan;
-             if (isa != fr::best_isa() && !takes_a_plan) return {};
-             return {with_type(workload.type, [&](auto element) {
-               return Calls<decltype(element)>(isa, workload, data).prepare();
-             })};
-           }});
-  }
-  return true;
-}();
+template <bool Settled>
+bool enter_as(const char* name) {
+  const auto can = [](const Workload& workload) {
+    const bool has_a_call =
+        workload.op < Op::one_head && workload.condition != Condition::two_threads;
+    return fr::is_supported(isa_of(workload)) && (has_a_call || !Settled);
+  };
+  return enter({name, can, [](const Workload& workload, Data& data, int /*repeats*/) {
+                  return Runs<Settled>(workload, data).prepare();
+                }});
+}
+
+#ifdef FASTROPE_BENCH_BASELINE
+const bool entered = enter_as<false>("baseline");
+#else
+const bool entered = enter_as<true>("Call") && enter_as<false>("direct");
+#endif
 
 }  // namespace
 }  // namespace bench

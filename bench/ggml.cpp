@@ -17,14 +17,14 @@ ggml_type type_of(Type type) {
   return type == Type::f16 ? GGML_TYPE_F16 : GGML_TYPE_F32;
 }
 
-/// A graph over the caller's arrays, planned once, on threads that are never restarted.
+/// A graph over the caller's arrays, planned once, with a thread pool that is never restarted.
 class Graph {
  public:
   Graph(const Workload& workload, Data& data, int repeats) : workload_(workload), data_(data) {
     for (int i = 0; i < repeats; ++i) ggml_build_forward_expand(graph_, application());
-    ggml_threadpool_params pool = ggml_threadpool_params_default(workload.threads);
+    ggml_threadpool_params pool = ggml_threadpool_params_default(1);
     threads_.reset(ggml_threadpool_new(&pool));
-    plan_ = ggml_graph_plan(graph_, workload.threads, threads_.get());
+    plan_ = ggml_graph_plan(graph_, 1, threads_.get());
     work_.resize(plan_.work_size);
     plan_.work_data = work_.data();
   }
@@ -41,7 +41,7 @@ class Graph {
   }
 
   /// On the rotating channels alone, which spares ggml a copy of the others.
-  ggml_tensor* over(Array& array, ggml_tensor* tensor) const {
+  ggml_tensor* over(const Array& array, ggml_tensor* tensor) const {
     const auto bytes = [&](Index elements) {
       return static_cast<std::size_t>(elements) * tensor->nb[0];
     };
@@ -53,7 +53,7 @@ class Graph {
   /// Its result is left for the caller to place.
   ggml_tensor* rope(ggml_tensor* x) {
     const int width = static_cast<int>(workload_.rotary_dim);
-    const bool has_axes = workload_.call == Call::mrope;
+    const bool has_axes = workload_.op == Op::mrope;
     ggml_tensor* positions =
         at(data_.positions.data(),
            ggml_new_tensor_1d(context(), GGML_TYPE_I32, workload_.tokens * (has_axes ? 4 : 1)));
@@ -61,45 +61,44 @@ class Graph {
     if (has_axes)
       return ggml_rope_multi(context(), x, positions, nullptr, width, sections,
                              GGML_ROPE_TYPE_IMROPE, 0, Workload::base, 1, 0, 1, 32, 1);
-    const int mode =
-        workload_.pairing == fr::Pairing::half ? GGML_ROPE_TYPE_NEOX : GGML_ROPE_TYPE_NORMAL;
+    const int mode = workload_.is_half() ? GGML_ROPE_TYPE_NEOX : GGML_ROPE_TYPE_NORMAL;
     return (workload_.turns_back() ? ggml_rope_ext_back : ggml_rope_ext)(
         context(), x, positions, nullptr, width, mode, 0, Workload::base, 1, 0, 1, 32, 1);
   }
 
   ggml_tensor* application() {
     const auto heads = [&](Type type) {
-      return ggml_new_tensor_3d(context(), type_of(type), workload_.rotary_dim, workload_.heads(),
+      return ggml_new_tensor_3d(context(), type_of(type), workload_.rotary_dim, workload_.heads,
                                 workload_.tokens);
     };
     void* const rows = data_.rows.data();
     ggml_tensor* x = over(data_.rows, heads(workload_.type));
-    if (workload_.call == Call::into && workload_.output == workload_.type)
+    if (workload_.op == Op::into && workload_.output == workload_.type)
       return over(data_.output, rope(x));
-    if (workload_.call == Call::into)
+    if (workload_.op == Op::into)
       return ggml_cpy(context(), over(data_.rows, rope(x)),
                       over(data_.output, heads(workload_.output)));
-    if (workload_.call != Call::fused) return over(data_.rows, rope(x));
+    if (workload_.op != Op::fused) return over(data_.rows, rope(x));
 
     // All in place, and Q and K in one node each, which llama.cpp's own graphs do not achieve.
     ggml_tensor* weights =
         at(data_.weights.data(), ggml_new_tensor_1d(context(), GGML_TYPE_F32, workload_.head_dim));
     x = at(rows, ggml_rms_norm(context(), x, Workload::epsilon));
     x = at(rows, rope(at(rows, ggml_mul(context(), x, weights))));
-    const Index key_row = workload_.k_heads * workload_.head_dim;
+    const Index key_row = workload_.k_heads() * workload_.head_dim;
     ggml_tensor* keys = ggml_view_2d(context(), x, key_row, workload_.tokens, x->nb[2],
-                                     static_cast<std::size_t>(workload_.q_heads) * x->nb[1]);
+                                     static_cast<std::size_t>(workload_.q_heads()) * x->nb[1]);
     ggml_tensor* cache =
         at(data_.output.data(),
            ggml_new_tensor_2d(context(), type_of(workload_.output), key_row, workload_.tokens));
     return ggml_set_rows(
         context(), cache, keys,
-        at(data_.slots.data(), ggml_new_tensor_1d(context(), GGML_TYPE_I64, workload_.tokens)));
+        at(data_.in_order.data(), ggml_new_tensor_1d(context(), GGML_TYPE_I64, workload_.tokens)));
   }
 
   ggml_context* context() { return context_.get(); }
 
-  Workload workload_;
+  const Workload& workload_;
   Data& data_;
   std::unique_ptr<ggml_context, decltype(&ggml_free)> context_{
       ggml_init({1 << 20, nullptr, /*no_alloc=*/true}), ggml_free};
@@ -110,20 +109,18 @@ class Graph {
   std::vector<std::uint8_t> work_;
 };
 
-bool supports(const Workload& workload) {
-  if (workload.call == Call::fused)
-    return workload.type == Type::f32 && workload.output != Type::fp8;
+bool can(const Workload& workload) {
+  if (workload.op == Op::fused) return workload.type == Type::f32 && workload.output != Type::fp8;
   return (workload.type == Type::f32 || workload.type == Type::f16) && workload.rotates() &&
-         workload.call != Call::mixed && workload.layout != Layout::separate;
+         workload.op != Op::mixed && workload.layout != Layout::separate &&
+         !workload.is_ours_alone();
 }
 
-Job prepare(const Workload& workload, Data& data, int repeats) {
-  if (!supports(workload)) return {};
-  return {[graph = std::make_shared<Graph>(workload, data, repeats)] { graph->compute(); },
-          repeats};
+Run prepare(const Workload& workload, Data& data, int repeats) {
+  return [graph = std::make_shared<Graph>(workload, data, repeats)] { graph->compute(); };
 }
 
-const bool entered = enter({"ggml", Role::peer, prepare});
+const bool entered = enter({"ggml", can, prepare, /*chains=*/true});
 
 }  // namespace
 }  // namespace bench

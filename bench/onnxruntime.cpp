@@ -10,12 +10,12 @@
 namespace bench {
 namespace {
 
-using Shape = std::vector<std::int64_t>;
+using Dims = std::vector<std::int64_t>;
 
 struct Tensor {
   std::string name;
   ONNXTensorElementDataType type;
-  Shape shape;
+  Dims shape;
   void* data;
   std::size_t bytes;
 
@@ -30,61 +30,68 @@ struct Tensor {
   }
 };
 
-Ort::Node rotary_node(const Workload& workload, const std::string& input,
-                      const std::string& output) {
-  const std::int64_t interleaved = workload.pairing == fr::Pairing::interleaved ? 1 : 0;
-  const std::int64_t heads = workload.heads();
+std::vector<Ort::ValueInfo> infos_of(const std::vector<Tensor>& tensors) {
+  std::vector<Ort::ValueInfo> infos;
+  infos.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) infos.push_back(tensor.info());
+  return infos;
+}
+
+Ort::Node rotary_node(const Workload& workload, const std::string& output) {
+  const std::int64_t interleaved = workload.is_half() ? 0 : 1;
   std::vector<Ort::OpAttr> attributes;
   attributes.emplace_back("interleaved", &interleaved, 1, ORT_OP_ATTR_INT);
-  attributes.emplace_back("num_heads", &heads, 1, ORT_OP_ATTR_INT);
+  attributes.emplace_back("num_heads", &workload.heads, 1, ORT_OP_ATTR_INT);
   attributes.emplace_back("rotary_embedding_dim", &workload.rotary_dim, 1, ORT_OP_ATTR_INT);
-  return {"RotaryEmbedding", "com.microsoft", output, {input, "positions", "cos", "sin"},
+  return {"RotaryEmbedding", "com.microsoft", output, {"x", "positions", "cos", "sin"},
           {output},          attributes};
 }
 
-/// A chain of com.microsoft.RotaryEmbedding nodes with ready tables.
-class Chain {
+/// com.microsoft.RotaryEmbedding nodes with ready tables. Their outputs are all bound to one array,
+/// which may be their input's.
+class Nodes {
  public:
-  Chain(const Workload& workload, Data& data, int repeats) {
-    Tables& tables = data.tables(workload.type);
+  Nodes(const Workload& workload, Data& data, int repeats) {
+    const Tables& tables = data.tables(workload.type);
     const auto type = workload.type == Type::f16 ? ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16
                                                  : ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT;
-    const Shape rows = workload.layout == Layout::head_major
-                           ? Shape{1, workload.heads(), workload.tokens, workload.head_dim}
-                           : Shape{1, workload.tokens, workload.heads() * workload.head_dim};
-    const Shape table{tables.cos.size() / workload.pairs(), workload.pairs()};
-    const std::vector<Tensor> inputs{{"x0", type, rows, data.rows.data(), data.rows.bytes()},
+    const Dims rows = workload.layout == Layout::head_major
+                          ? Dims{1, workload.heads, workload.tokens, workload.head_dim}
+                          : Dims{1, workload.tokens, workload.heads * workload.head_dim};
+    const Dims table{workload.tokens, workload.pairs()};
+    const std::vector<Tensor> inputs{{"x", type, rows, data.rows.data(), data.rows.bytes()},
                                      {"positions",
                                       ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64,
                                       {1, workload.tokens},
-                                      data.wide_positions.data(),
-                                      data.wide_positions.size() * sizeof(std::int64_t)},
+                                      data.in_order.data(),
+                                      data.in_order.size() * sizeof(std::int64_t)},
                                      {"cos", type, table, tables.cos.data(), tables.cos.bytes()},
                                      {"sin", type, table, tables.sin.data(), tables.sin.bytes()}};
-    Array& result = workload.call == Call::into ? data.output : data.rows;
-    const Tensor output{"x" + std::to_string(repeats), type, rows, result.data(), result.bytes()};
+    const Array& result = workload.op == Op::into ? data.output : data.rows;
+    std::vector<Tensor> outputs;
+    outputs.reserve(static_cast<std::size_t>(repeats));
+    for (int i = 0; i < repeats; ++i)
+      outputs.push_back({"y" + std::to_string(i), type, rows, result.data(), result.bytes()});
 
     Ort::Graph graph;
-    std::vector<Ort::ValueInfo> input_infos;
-    input_infos.reserve(inputs.size());
-    for (const Tensor& input : inputs) input_infos.push_back(input.info());
+    std::vector<Ort::ValueInfo> input_infos = infos_of(inputs);
+    std::vector<Ort::ValueInfo> output_infos = infos_of(outputs);
     graph.SetInputs(input_infos);
-    std::vector<Ort::ValueInfo> output_infos;
-    output_infos.push_back(output.info());
     graph.SetOutputs(output_infos);
-    for (int i = 0; i < repeats; ++i) {
-      Ort::Node node = rotary_node(workload, "x" + std::to_string(i), "x" + std::to_string(i + 1));
+    for (const Tensor& output : outputs) {
+      Ort::Node node = rotary_node(workload, output.name);
       graph.AddNode(node);
     }
     Ort::Model model({{"", 21}, {"com.microsoft", 1}});
     model.AddGraph(graph);
 
     Ort::SessionOptions options;
-    options.SetIntraOpNumThreads(workload.threads).SetInterOpNumThreads(1).EnableCpuMemArena();
+    options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1);
+    options.SetGraphOptimizationLevel(ORT_DISABLE_ALL);  // It would merge the equal nodes.
     session_ = Ort::Session(environment_, model, options);
     binding_ = Ort::IoBinding(session_);
     for (const Tensor& input : inputs) binding_.BindInput(input.name.c_str(), input.value());
-    binding_.BindOutput(output.name.c_str(), output.value());
+    for (const Tensor& output : outputs) binding_.BindOutput(output.name.c_str(), output.value());
   }
 
   void run() { session_.Run(run_options_, binding_); }
@@ -96,15 +103,16 @@ class Chain {
   Ort::RunOptions run_options_;
 };
 
-Job prepare(const Workload& workload, Data& data, int repeats) {
-  const bool is_dense = workload.layout == Layout::rows || workload.layout == Layout::head_major;
-  if (!workload.is_plain() || !is_dense || workload.rotary_offset != 0 ||
-      (workload.type != Type::f32 && workload.type != Type::f16))
-    return {};
-  return {[chain = std::make_shared<Chain>(workload, data, repeats)] { chain->run(); }, repeats};
+bool can(const Workload& workload) {
+  return workload.is_plain() && workload.is_dense() && workload.rotary_offset == 0 &&
+         (workload.type == Type::f32 || workload.type == Type::f16) && !workload.is_ours_alone();
 }
 
-const bool entered = enter({"ORT", Role::peer, prepare});
+Run prepare(const Workload& workload, Data& data, int repeats) {
+  return [nodes = std::make_shared<Nodes>(workload, data, repeats)] { nodes->run(); };
+}
+
+const bool entered = enter({"ORT", can, prepare, /*chains=*/true});
 
 }  // namespace
 }  // namespace bench

@@ -11,24 +11,45 @@ namespace {
 namespace py = pybind11;
 using namespace py::literals;
 
-py::memoryview memory(Array& array) {
-  return py::memoryview::from_memory(array.data(), static_cast<py::ssize_t>(array.bytes()));
+py::module_ peers() { return py::module_::import("peers"); }
+
+py::object describe(const Workload& workload) {
+  const auto placed = [](const Placement& at) {
+    return peers().attr("Placement")(at.start, at.heads, at.token_stride, at.head_stride);
+  };
+  return peers().attr("Workload")("type"_a = name_of(workload.type), "half"_a = workload.is_half(),
+                                  "tokens"_a = workload.tokens, "head_dim"_a = workload.head_dim,
+                                  "rotary_dim"_a = workload.rotary_dim,
+                                  "q"_a = placed(workload.q()), "k"_a = placed(workload.k()),
+                                  "dense"_a = workload.is_dense(),
+                                  "aligned"_a = workload.condition != Condition::unaligned,
+                                  "in_place"_a = workload.op != Op::into);
 }
 
-py::object describe(const py::module_& peers, const Workload& workload, Data& data, int repeats) {
-  const auto placed = [&](const Placement& at) {
-    return peers.attr("Placement")(at.start, at.heads, at.token_stride, at.head_stride);
+py::object describe(Data& data) {
+  const auto memory = [](const Array& array) {
+    return py::memoryview::from_memory(array.data(), static_cast<py::ssize_t>(array.bytes()));
   };
-  Tables& tables = data.tables(Type::f64);
-  return peers.attr("Workload")(
-      "type"_a = name_of(workload.type), "half"_a = workload.is_half(),
-      "head_dim"_a = workload.head_dim, "rotary_dim"_a = workload.rotary_dim,
-      "rotary_offset"_a = workload.rotary_offset, "q"_a = placed(workload.q()),
-      "k"_a = placed(workload.k()),
-      "dense"_a = workload.layout == Layout::rows || workload.layout == Layout::head_major,
-      "in_place"_a = workload.call != Call::into, "threads"_a = workload.threads,
-      "repeats"_a = repeats, "positions"_a = data.wide_positions, "rows"_a = memory(data.rows),
-      "output"_a = memory(data.output), "cos"_a = memory(tables.cos), "sin"_a = memory(tables.sin));
+  const Tables& tables = data.tables(Type::f64);
+  return peers().attr("Data")(memory(data.rows), memory(data.output), memory(tables.cos),
+                              memory(tables.sin));
+}
+
+/// With `idle`, the same call on a single head, whose time report.py subtracts.
+void enter_peer(const py::handle peer, bool idle) {
+  const auto can = [peer](const Workload& workload) {
+    // A cold call would time the interpreter.
+    return workload.is_plain() && workload.rotary_offset == 0 && !workload.is_ours_alone() &&
+           workload.condition != Condition::cold &&
+           peer.attr("can")(describe(workload)).cast<bool>();
+  };
+  const auto prepare = [peer, idle](const Workload& workload, Data& data, int repeats) -> Run {
+    return [call = peer.attr("prepare")(describe(workload), describe(data), repeats, idle)] {
+      call();
+    };
+  };
+  enter({peer.attr("name").cast<std::string>() + (idle ? " idle" : ""), can, prepare,
+         peer.attr("chains").cast<bool>(), !idle});
 }
 
 const bool entered = [] {
@@ -37,24 +58,11 @@ const bool entered = [] {
   PyConfig_InitPythonConfig(&config);
   PyConfig_SetBytesString(&config, &config.executable, FASTROPE_PYTHON);
   config.write_bytecode = 0;
+  config.install_signal_handlers = 0;
   py::initialize_interpreter(&config);
   py::module_::import("sys").attr("path").attr("insert")(0, FASTROPE_BENCH_FOLDER);
-
-  for (const auto& name :
-       py::module_::import("peers").attr("installed")().cast<std::vector<std::string>>()) {
-    enter({name, Role::peer, [name](const Workload& workload, Data& data, int repeats) -> Job {
-             // A cold call from Python would time the interpreter.
-             if (!workload.is_plain() || workload.cold) return {};
-             const py::module_ peers = py::module_::import("peers");
-             const py::object job =
-                 peers.attr("prepare")(name, describe(peers, workload, data, repeats));
-             if (job.is_none()) return {};
-             const auto call = [&](const char* member) {
-               return [callable = py::object(job.attr(member))] { callable(); };
-             };
-             return {call("run"), job.attr("repeats").cast<int>(),
-                     job.attr("out_of_place").cast<bool>(), call("idle")};
-           }});
+  for (const py::handle peer : peers().attr("INSTALLED")) {
+    for (const bool idle : {false, true}) enter_peer(peer, idle);
   }
   return true;
 }();

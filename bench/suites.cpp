@@ -1,104 +1,106 @@
-#include "suites.hpp"
-
-#include <algorithm>
 #include <cmath>
 #include <initializer_list>
 #include <random>
 
+#include "workload.hpp"
+
 namespace bench {
 namespace {
 
-constexpr fr::Pairing half = fr::Pairing::half;
-constexpr fr::Pairing interleaved = fr::Pairing::interleaved;
+constexpr Pairing half = Pairing::half;
+constexpr Pairing interleaved = Pairing::interleaved;
+using Counts = std::initializer_list<Index>;
 
-void add(Suite& suite, Workload workload, std::initializer_list<Index> token_counts = {1, 512}) {
+void add(Suite& suite, Workload workload, Counts token_counts = {1, 512}) {
   for (const Index tokens : token_counts) {
     workload.tokens = tokens;
     suite.workloads.push_back(workload);
   }
 }
 
-template <class Field>
-Workload with(Workload workload, Field Workload::*field, Field value) {
-  workload.*field = value;
-  return workload;
-}
-
-Workload with_heads(Workload workload, Index heads) {
-  workload.k_heads = std::max<Index>(heads / 5, 1);
-  workload.q_heads = heads - workload.k_heads;
-  return workload;
-}
-
-Workload with_head(Workload workload, Index head_dim, Index rotary_dim, Index rotary_offset = 0) {
-  workload.head_dim = head_dim;
-  workload.rotary_dim = rotary_dim;
-  workload.rotary_offset = rotary_offset;
-  return workload;
-}
-
-Suite rotating() {
-  Suite suite{"Rotating", {}};
-  for (const Type type : {Type::f32, Type::f16, Type::bf16, Type::f64}) {
-    for (const fr::Pairing pairing : {half, interleaved})
-      add(suite, {Call::rotate, type, pairing}, {1, 512, 4096});
+/// In the three usual types and both pairings.
+void add_each(Suite& suite, const Shape& shape, Op op, Counts token_counts = {1, 512},
+              Condition condition = Condition::usual) {
+  for (const Type type : {Type::f32, Type::f16, Type::bf16}) {
+    for (const Pairing pairing : {half, interleaved})
+      add(suite, {shape, op, type, pairing, Layout::rows, condition}, token_counts);
   }
-  add(suite, {Call::rotate, Type::f16}, {16, 32768});
+}
+
+Workload converting(Op op, Type output, Pairing pairing = half) {
+  return {{}, op, Type::f32, pairing, Layout::rows, Condition::usual, output};
+}
+
+Suite common() {
+  Suite suite{"common"};
+  for (const Op op : {Op::rotate, Op::into}) add_each(suite, {}, op, {1, 512, 4096});
   return suite;
 }
 
 Suite calls() {
-  Suite suite{"Other calls", {}};
+  Suite suite{"calls"};
   for (const Type cache : {Type::f16, Type::bf16, Type::q8_0, Type::fp8})
-    add(suite, {Call::fused, Type::f32, half, 0, cache});
-  add(suite, {Call::fused, Type::f32, interleaved, 0, Type::f16});
-  add(suite, {Call::fused, Type::bf16});
-  add(suite, {Call::into}, {1, 512, 4096});
-  add(suite, {Call::into, Type::f32, half, 0, Type::f16});
-  for (const Call call : {Call::shift, Call::replan, Call::unrotate, Call::backward, Call::prepared,
-                          Call::table, Call::one_head, Call::mrope, Call::mixed, Call::ggml,
-                          Call::onnx, Call::vllm, Call::eigen, Call::fill})
-    add(suite, {call});
-  add(suite, {Call::table, Type::bf16});
-  add(suite, {Call::plan}, {1});
+    add(suite, converting(Op::fused, cache));
+  add(suite, converting(Op::fused, Type::f16, interleaved));
+  add(suite, {{}, Op::fused, Type::bf16});
+  add(suite, converting(Op::into, Type::f16));
+  for (const Op op : {Op::shift, Op::unrotate, Op::backward, Op::prepared, Op::one_head, Op::mrope,
+                      Op::mixed, Op::ggml, Op::onnx, Op::vllm, Op::fill})
+    add(suite, {{}, op});
+  add(suite, {{}, Op::table, Type::bf16});
+  add(suite, {{}, Op::plan}, {1});
+  for (const Pairing pairing : {half, interleaved})
+    add(suite, {{}, Op::rotate, Type::f64, pairing});
   return suite;
 }
 
-Suite shapes() {
-  Suite suite{"Shapes", {}};
+Suite heads() {
+  Suite suite{"heads"};
+  for (const Op op : {Op::rotate, Op::prepared}) {
+    for (const Index count : {1, 2}) add_each(suite, {count}, op);
+  }
+  for (const Index count : {8, 128}) add(suite, {{count}, Op::rotate, Type::f16});
+  return suite;
+}
+
+Suite sizes() {
+  Suite suite{"sizes"};
+  for (const Index size : {72, 80, 88, 96, 120}) add_each(suite, {40, size}, Op::rotate);
   for (const Type type : {Type::f32, Type::bf16}) {
-    for (const Index size : {64, 72, 80, 96, 256})
-      add(suite, with_head({Call::rotate, type}, size, size));
-    add(suite, with_head({Call::rotate, type}, 128, 32));
-    add(suite, with_heads(with_head({Call::rotate, type, interleaved}, 192, 64, 128), 128));
+    for (const Shape& shape : {Shape{40, 64}, Shape{40, 256}, Shape{40, 128, 32}})
+      add(suite, {shape, Op::rotate, type});
+    add(suite, {{128, 192, 64, 128}, Op::rotate, type, interleaved});
   }
-  for (const Index heads : {1, 2, 8, 128}) add(suite, with_heads({Call::rotate, Type::f16}, heads));
-  for (const Type type : {Type::f32, Type::f16}) {
-    for (const Index heads : {1, 2}) add(suite, with_heads({Call::prepared, type}, heads));
-  }
-  add(suite, with_heads({Call::shift, Type::f16}, 1), {4096});
   return suite;
 }
 
 Suite conditions() {
-  Suite suite{"Layouts and conditions", {}};
+  Suite suite{"conditions"};
   for (const Type type : {Type::f32, Type::f16}) {
-    const Workload plain{Call::rotate, type};
-    add(suite, with(plain, &Workload::layout, Layout::separate), {1, 512, 4096});
-    add(suite, with(plain, &Workload::layout, Layout::qkv), {512, 4096});
-    add(suite, with(plain, &Workload::layout, Layout::head_major), {16, 512, 4096});
-    add(suite, with(plain, &Workload::scattered, true), {64});
-    add(suite, with(plain, &Workload::unaligned, true));
-    add(suite, with(plain, &Workload::cold, true));
-#ifdef _OPENMP
-    add(suite, with(plain, &Workload::threads, 2), {512, 4096});
-#endif
+    const auto plain = [type](Layout layout, Condition condition = Condition::usual) {
+      return Workload{{}, Op::rotate, type, half, layout, condition};
+    };
+    add(suite, plain(Layout::separate), {1, 512, 4096});
+    add(suite, plain(Layout::qkv), {512, 4096});
+    add(suite, plain(Layout::head_major), {16, 512, 4096});
+    add(suite, plain(Layout::rows, Condition::scattered), {64});
+    add(suite, plain(Layout::rows, Condition::unaligned));
+    add(suite, plain(Layout::rows, Condition::cold));
+    add(suite, plain(Layout::rows, Condition::two_threads), {512, 4096});
   }
+  for (const Op op : {Op::rotate, Op::into}) add(suite, {{}, op, Type::bf16}, {16, 16384});
+  return suite;
+}
+
+Suite paths() {
+  Suite suite{"paths"};
+  for (const Condition path : {Condition::avx2, Condition::portable})
+    add_each(suite, {}, Op::rotate, {1, 512}, path);
   return suite;
 }
 
 Suite random_shapes(unsigned seed) {
-  Suite suite{"Random shapes, seed " + std::to_string(seed), {}};
+  Suite suite{"random"};
   std::mt19937 generator(seed);
   const auto between = [&](Index low, Index high) {
     return std::uniform_int_distribution(low, high)(generator);
@@ -107,30 +109,21 @@ Suite random_shapes(unsigned seed) {
     return static_cast<Index>(std::pow(limit, std::uniform_real_distribution()(generator)));
   };
   for (int i = 0; i < 24; ++i) {
-    Workload workload{Call::rotate, static_cast<Type>(between(0, 2)),
-                      between(0, 1) == 0 ? half : interleaved, up_to(4096)};
-    const Index head_dim = 8 * between(4, 32);
-    const Index rotary_dim = between(0, 3) == 0 ? 8 * between(2, head_dim / 8) : head_dim;
-    workload = with_heads(with_head(workload, head_dim, rotary_dim), 1 + up_to(128));
-    if (workload.heads() < 8) workload.call = Call::prepared;
-    workload.layout = static_cast<Layout>(between(0, 3));
-    workload.unaligned = between(0, 3) == 0;
-    suite.workloads.push_back(workload);
+    Shape shape{up_to(128), 8 * between(4, 32)};
+    if (between(0, 3) == 0) shape.rotary_dim = 8 * between(2, shape.head_dim / 8);
+    add(suite,
+        {shape, shape.heads < 8 ? Op::prepared : Op::rotate, static_cast<Type>(between(0, 2)),
+         static_cast<Pairing>(between(0, 1)), static_cast<Layout>(between(0, 3)),
+         between(0, 3) == 0 ? Condition::unaligned : Condition::usual},
+        {up_to(2048)});
   }
   return suite;
 }
 
 }  // namespace
 
-std::vector<Suite> timed_suites(unsigned seed) {
-  return {rotating(), calls(), shapes(), conditions(), random_shapes(seed)};
-}
-
-Suite accuracy_suite() {
-  Suite suite{"Largest error at position 131,000, over the pair's length", {}};
-  for (const Type type : {Type::f32, Type::f16, Type::bf16})
-    add(suite, with<Index>({Call::rotate, type}, &Workload::first_position, 131000), {512});
-  return suite;
+std::vector<Suite> suites(unsigned seed) {
+  return {common(), calls(), heads(), sizes(), conditions(), paths(), random_shapes(seed)};
 }
 
 }  // namespace bench
