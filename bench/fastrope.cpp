@@ -59,12 +59,14 @@ struct GgmlTensor {
   void* data;
 };
 
-/// With `Settled`, a `fr::Call` is made beforehand. Without, each run checks everything.
-template <bool Settled>
+/// When `settled`, a `fr::Call` is made beforehand. Otherwise each run checks everything.
 class Runs {
  public:
-  Runs(const Workload& workload, Data& data)
-      : workload_(workload), data_(data), plan_(*plan_of(workload)->with_isa(isa_of(workload))) {}
+  Runs(const Workload& workload, Data& data, bool settled)
+      : workload_(workload),
+        data_(data),
+        settled_(settled),
+        plan_(*plan_of(workload)->with_isa(isa_of(workload))) {}
 
   // Each kind of call is compiled only for the types that the suites have it in.
   Run prepare() const {
@@ -79,22 +81,20 @@ class Runs {
 
  private:
   template <Action Kind = Action::rotate, class Angles, class... Operands>
-  static Run run(const Angles& angles, const fr::Positions& at, const Operands&... operands) {
-#if __has_include(<fastrope/call.hpp>)
-    if constexpr (Settled) {
+  Run run(const Angles& angles, const fr::Positions& at, const Operands&... operands) const {
+    if (settled_) {
+#ifndef FASTROPE_BENCH_BASELINE
       const auto call = fr::make_call(Kind, angles, operands...);
       if (!call) throw std::runtime_error(call.error().message());
       return checked([call = *call, at] { return call.run(at); });
-    } else
 #endif
-    {
-      return checked([=] {
-        if constexpr (Kind == Action::rotate) return fr::rotate(angles, at, operands...);
-        if constexpr (Kind == Action::shift) return fr::shift(angles, at, operands...);
-        if constexpr (Kind == Action::unrotate) return fr::unrotate(angles, at, operands...);
-        if constexpr (Kind == Action::backward) return fr::rotate_backward(angles, at, operands...);
-      });
     }
+    return checked([=] {
+      if constexpr (Kind == Action::rotate) return fr::rotate(angles, at, operands...);
+      if constexpr (Kind == Action::shift) return fr::shift(angles, at, operands...);
+      if constexpr (Kind == Action::unrotate) return fr::unrotate(angles, at, operands...);
+      if constexpr (Kind == Action::backward) return fr::rotate_backward(angles, at, operands...);
+    });
   }
 
   template <class T>
@@ -269,25 +269,25 @@ class Runs {
 
   const Workload& workload_;
   Data& data_;
+  bool settled_;
   fr::Plan plan_;
 };
 
-template <bool Settled>
-bool enter_as(const char* name) {
-  const auto can = [](const Workload& workload) {
+bool enter_as(const char* name, bool settled) {
+  const auto can = [settled](const Workload& workload) {
     const bool has_a_call =
         workload.op < Op::one_head && workload.condition != Condition::two_threads;
-    return fr::is_supported(isa_of(workload)) && (has_a_call || !Settled);
+    return fr::is_supported(isa_of(workload)) && (has_a_call || !settled);
   };
-  return enter({name, can, [](const Workload& workload, Data& data, int /*repeats*/) {
-                  return Runs<Settled>(workload, data).prepare();
+  return enter({name, can, [settled](const Workload& workload, Data& data, int /*repeats*/) {
+                  return Runs(workload, data, settled).prepare();
                 }});
 }
 
 #ifdef FASTROPE_BENCH_BASELINE
-const bool entered = enter_as<false>("baseline");
+const bool entered = enter_as("baseline", false);
 #else
-const bool entered = enter_as<true>("Call") && enter_as<false>("direct");
+const bool entered = enter_as("Call", true) && enter_as("direct", false);
 #endif
 
 }  // namespace

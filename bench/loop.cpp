@@ -70,6 +70,7 @@ void rotate_head(const f16* from, f16* to, const float* cos, const float* sin, I
   };
   if constexpr (Half) {
     Index i = 0;
+#pragma GCC unroll 2
     for (; i + 8 <= pairs; i += 8) {
       const __m256 u = load8(i);
       const __m256 v = load8(i + pairs);
@@ -90,6 +91,7 @@ void rotate_head(const f16* from, f16* to, const float* cos, const float* sin, I
       return _mm256_permutevar8x32_ps(_mm256_castps128_ps256(_mm_loadu_ps(four)),
                                       _mm256_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3));
     };
+#pragma GCC unroll 4
     for (Index i = 0; i < pairs; i += 4) {
       const __m256 x = load8(2 * i);
       const __m256 swapped = _mm256_permute_ps(x, 0xB1);
