@@ -24,7 +24,7 @@ class Call {
   }
 
   FASTROPE_INLINE Status run(Part part, const Positions& positions) const noexcept {
-    return run_(setup_, tasks_, Operands, part, positions);
+    return run_(setup_, tasks_, part, positions);
   }
 
   /// Points the call at other data, weights and slots, such as another layer's. The operands must
@@ -32,7 +32,8 @@ class Call {
   template <class... Others>
   FASTROPE_INLINE Status rebind(const Others&... operands) noexcept {
     static_assert(sizeof...(Others) == Operands, "pass as many operands as the call has");
-    detail::AnyOperand described[] = {detail::describe(operands)...};
+    detail::AnyOperand described[Operands];
+    detail::describe_each(described, operands...);
     return detail::rebind(setup_, {tasks_, Operands}, described);
   }
 

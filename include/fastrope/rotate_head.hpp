@@ -8,11 +8,9 @@
 namespace fastrope {
 namespace detail {
 
-using HeadKernel = void (*)(const void* source, void* destination, const void* cos, const void* sin,
-                            Index pairs);
-
 template <class From, class To, Pairing Pairs>
-static constexpr HeadKernel head_kernel_by_path[] =
+static constexpr void (*head_kernel_by_path[])(const From*, To*, const Arithmetic<From, To>*,
+                                               const Arithmetic<From, To>*, Index) =
     FASTROPE_ON_EACH_PATH(rotate_one<From, To, Pairs>);
 
 template <class From, class To>

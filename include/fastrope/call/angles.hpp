@@ -16,6 +16,7 @@ namespace fastrope::detail {
 struct Angles {
   PlanView plan;  // Of a table: its spec, instruction set and head sets.
   Action action;
+  double scale;  // Of cos and sin, from a plan.
   Grid grid;
 
   // The rest is set only for a table.
@@ -59,6 +60,7 @@ static FASTROPE_INLINE Status describe(Angles& angles, Action action,
                                        const PlanView& plan) noexcept {
   angles.plan = plan;
   angles.action = action;
+  angles.scale = scale_of(action, plan.magnitude);
   if (action >= Action::rotate && action <= Action::backward) return {};
   return {Code::bad_operand, "the Action is unknown"};
 }
@@ -74,9 +76,9 @@ static FASTROPE_INLINE Status describe(Angles& angles, Action action,
   const Index width = stride_over(table.pairs, table.layout == TableLayout::plain ? 1 : 2);
   angles.plan = {table.spec, table.isa, table.head_sets, 1, 1, nullptr};
   angles.action = action;
-  angles.cos = erase(Heads<T>{table.cos, 1, table.rows, table.head_sets, width, 0, table.row_stride,
-                              table.head_set_stride});
-  angles.sin = erase(token_major(table.sin, 0, 0, 0)).data;
+  erase(angles.cos, Heads<T>{table.cos, 1, table.rows, table.head_sets, width, 0, table.row_stride,
+                             table.head_set_stride});
+  angles.sin = reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(table.sin));
   angles.layout = table.layout;
   angles.pairs = table.pairs;
   angles.entry_rows = table.entry_rows;

@@ -15,18 +15,16 @@ enum class Norm {
 };
 
 /// Whether an operand has a norm or a scale, and on which side of its rotation.
-enum class Gain { none, before, after };
+enum class Gain : std::uint8_t { none, before, after };
 
 namespace detail {
 
-enum class RotaryRange { as_planned, own_offset, none };
+enum class RotaryRange : std::uint8_t { as_planned, own_offset, none };
 
 /// The `weight_count` of weights that were given as a bare pointer.
 constexpr Index uncounted = INT64_MIN;
 
-struct AnyOperand {
-  View source;
-  View destination;  // The source again, unless `has_destination`.
+struct Options {
   const float* weights;
   Index weight_count;
   double epsilon;
@@ -34,25 +32,37 @@ struct AnyOperand {
   Index rotary_offset;
   RotaryRange range;
   Gain gain;
-  Norm norm;
-  std::uint16_t norms;
+  std::uint8_t norms;
   bool has_destination;
+  Norm norm;
+};
+
+constexpr Options no_options{
+    nullptr, uncounted, 0, 1, 0, RotaryRange::as_planned, Gain::none, 0, false, Norm::per_head};
+
+struct AnyOperand : Options {
+  View source;
+  View other;  // Unset unless `has_destination`.
+
+  FASTROPE_INLINE const View& destination() const noexcept {
+    return has_destination ? other : source;
+  }
 
   /// An operand without heads is absent, whatever its other fields say.
   FASTROPE_INLINE bool is_absent() const noexcept {
-    return (source.heads | destination.heads) == 0;
+    return source.heads == 0 && destination().heads == 0;
   }
   FASTROPE_INLINE bool rotates() const noexcept { return range != RotaryRange::none; }
   FASTROPE_INLINE bool normalises_rows() const noexcept { return norm == Norm::whole_row; }
   FASTROPE_INLINE bool has_slots() const noexcept {
-    return source.has_slots() || destination.has_slots();
+    return source.has_slots() || destination().has_slots();
   }
 
   /// Whether each channel is written to the address that it is read from.
   FASTROPE_INLINE bool overwrites_source() const noexcept {
     if (!has_destination) return true;
     const View& from = source;
-    const View& to = destination;
+    const View& to = other;
     return from.data == to.data && from.element_bytes == to.element_bytes &&
            from.head_dim == to.head_dim && !has_slots() &&
            (from.batches == 1 || from.batch_stride == to.batch_stride) &&

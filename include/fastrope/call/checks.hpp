@@ -38,6 +38,7 @@ static FASTROPE_INLINE Status check_view(View& view) noexcept {
   const bool is_small = sizeof(void*) == 8 && (sizes >> 20 | strides >> 32) == 0;
   if (!is_small || view.data == nullptr || view.fault != nullptr)
     FASTROPE_TRY(check_unusual_view(view));
+  view.extent = 0;
   if (view.is_empty()) return {};
   view.extent =
       view.bytes((view.batches - 1) * view.batch_stride + (view.tokens - 1) * view.token_stride +
@@ -76,7 +77,7 @@ static FASTROPE_INLINE Status check_rotary_range(const AnyOperand& operand, cons
       (operand.rotary_offset < 0 || operand.rotary_offset > channels - spec.rotary_dim))
     return {Code::bad_operand, "an operand's rotary_offset puts the rotary range outside its head"};
   const bool is_complex =
-      operand.source.channel_shift == 1 || operand.destination.channel_shift == 1;
+      operand.source.channel_shift == 1 || operand.destination().channel_shift == 1;
   if (is_complex &&
       (spec.pairing != Pairing::interleaved || operand.rotary_range(spec).begin % 2 != 0))
     return {Code::bad_view, "complex data needs Pairing::interleaved and an even rotary_offset"};
@@ -111,7 +112,7 @@ static FASTROPE_INLINE Status check_stages(const AnyOperand& operand) noexcept {
 static FASTROPE_INLINE Status check_operand(AnyOperand& operand, const Spec& spec, Index head_sets,
                                             Grid grid) noexcept {
   View& source = operand.source;
-  View& destination = operand.destination;
+  const View& destination = operand.destination();
   FASTROPE_TRY(check_view(source));
   FASTROPE_TRY(check_rotary_range(operand, spec, head_sets));
   FASTROPE_TRY(
@@ -120,13 +121,11 @@ static FASTROPE_INLINE Status check_operand(AnyOperand& operand, const Spec& spe
       destination.type == ChannelType::q8_0)
     FASTROPE_TRY(check_stages(operand));
   if (operand.has_destination) {
-    FASTROPE_TRY(check_view(destination));
+    FASTROPE_TRY(check_view(operand.other));
     const char* const mismatch = "a destination's shape differs from its source's";
     if (destination.heads != source.heads || destination.channels() != source.channels())
       return {Code::bad_view, mismatch};
     FASTROPE_TRY(check_tokens(destination, grid, mismatch));
-  } else {
-    destination.extent = source.extent;
   }
   if (destination.extent == 0 || grid.rows() == 0 || keeps_heads_apart(destination)) return {};
   return {Code::overlap,
@@ -148,6 +147,7 @@ static FASTROPE_INLINE Status check_shapes(Span<Described> operands, const Spec&
   grid = {0, 0};
   bool is_first = true;
   for (AnyOperand& operand : operands) {
+    operand.source.extent = operand.other.extent = 0;
     if (operand.is_absent()) continue;
     const View& source = operand.source;
     if (is_first) grid = source.has_slots() ? Grid{1, source.slot_count} : source.grid();
@@ -164,13 +164,13 @@ static FASTROPE_INLINE bool is_like(const View& a, const View& b) noexcept {
                             (a.slot_count ^ b.slot_count);
   return differences == 0 && a.fault == b.fault && a.type == b.type &&
          a.channel_shift == b.channel_shift && (a.data == nullptr) == (b.data == nullptr) &&
-         (a.slots.data == nullptr) == (b.slots.data == nullptr);
+         (!a.has_slots() || (a.slots.data == nullptr) == (b.slots.data == nullptr));
 }
 
 /// Whether the two differ in nothing but addresses, so that they pass or fail `check_shapes` alike.
 static FASTROPE_INLINE bool is_like(const AnyOperand& a, const AnyOperand& b) noexcept {
   return is_like(a.source, b.source) && a.has_destination == b.has_destination &&
-         (!a.has_destination || is_like(a.destination, b.destination)) && a.range == b.range &&
+         (!a.has_destination || is_like(a.destination(), b.destination())) && a.range == b.range &&
          a.rotary_offset == b.rotary_offset && a.gain == b.gain && a.norm == b.norm &&
          a.norms == b.norms && a.weight_count == b.weight_count &&
          (a.weights == nullptr) == (b.weights == nullptr) &&
@@ -184,7 +184,7 @@ static inline bool writes_to(Span<Described> operands, const void* data, Index e
                              const View* gaps = nullptr) noexcept {
   bool writes = false;
   for (const AnyOperand& operand : operands)
-    writes = writes || overlap(operand.destination, data, extent, gaps);
+    writes = writes || overlap(operand.destination(), data, extent, gaps);
   return writes;
 }
 
@@ -193,13 +193,13 @@ template <class Described>
 static FASTROPE_INLINE Status check_addresses(Span<Described> operands) noexcept {
   for (const AnyOperand& operand : operands) {
     const View& source = operand.source;
-    const View& destination = operand.destination;
+    const View& destination = operand.destination();
     if (operand.is_absent()) continue;
     if (!operand.overwrites_source() && overlap(destination, source))
       return {Code::overlap, "a destination overlaps its source without being the same view"};
     for (const AnyOperand& other : operands) {
-      if ((&other > &operand && overlap(other.destination, destination)) ||
-          (operand.has_destination && &other != &operand && overlap(other.destination, source)))
+      if ((&other > &operand && overlap(other.destination(), destination)) ||
+          (operand.has_destination && &other != &operand && overlap(other.destination(), source)))
         return {Code::overlap, "one operand writes memory that another operand reads or writes"};
     }
     const auto writes_slots = [&](const View& view) FASTROPE_INLINE_LAMBDA {

@@ -152,4 +152,23 @@ static FASTROPE_INLINE void read_coordinates(const Positions& positions, Grid gr
   }
 }
 
+/// The same for one axis, if the positions are whole, from 0 to 2^32 and easy to find, as those of
+/// most calls are. Otherwise it returns false.
+static FASTROPE_INLINE bool read_small_positions(const Positions& positions, Grid grid,
+                                                 const Range& rows,
+                                                 std::uint32_t* __restrict out) noexcept {
+  const bool is_list = positions.kind == Positions::Kind::list && rows.end <= positions.count &&
+                       !positions.values.is_fractional();
+  if (!is_list && !counts_up(positions, grid)) return false;
+  std::uint64_t all = 0;
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    const std::uint64_t position = is_list
+                                       ? whole_number(positions.values.integer(row)).whole
+                                       : (whole_number(positions.first) + whole_number(row)).whole;
+    all |= position;
+    *out++ = low_word(position);
+  }
+  return high_word(all) == 0;
+}
+
 }  // namespace fastrope::detail

@@ -35,9 +35,8 @@ struct [[nodiscard]] Operand {
   /// any layout and element type.
   template <class T>
   FASTROPE_INLINE Operand<Source, T, When> into(const Heads<T>& view) const noexcept {
-    Operand<Source, T, When> result{erased};
-    result.erased.destination = detail::erase(view);
-    result.erased.has_destination = true;
+    Operand<Source, T, When> result{source, view, options, source_slots, {{}, detail::no_slots}};
+    result.options.has_destination = true;
     return result;
   }
 
@@ -48,8 +47,7 @@ struct [[nodiscard]] Operand {
   FASTROPE_INLINE Operand<Source, T, When> into(const Heads<T>& cache, const Integer* slots,
                                                 Index count) const noexcept {
     Operand<Source, T, When> result = into(cache);
-    result.erased.destination.slots = detail::integer_list(slots);
-    result.erased.destination.slot_count = count;
+    result.destination_slots = {detail::integer_list(slots), count};
     return result;
   }
 
@@ -67,39 +65,46 @@ struct [[nodiscard]] Operand {
   /// Multiplies all channels of the result: the softmax scale of Q, or `1 / k_scale` for fp8.
   FASTROPE_INLINE auto scale(double factor) const noexcept {
     constexpr Gain when = When == Gain::none ? Gain::before : When;
-    Operand<Source, Destination, when> result{erased};
-    result.erased.gain = when;
-    result.erased.scale *= factor;
+    Operand<Source, Destination, when> result{source, destination, options, source_slots,
+                                              destination_slots};
+    result.options.gain = when;
+    result.options.scale *= factor;
     return result;
   }
 
   /// Rotates from this channel on, in a head of the view's own size rather than the plan's: MLA.
   FASTROPE_INLINE Operand rotary_offset(Index channel) const noexcept {
-    Operand result{erased};
-    result.erased.range = detail::RotaryRange::own_offset;
-    result.erased.rotary_offset = channel;
+    Operand result{source, destination, options, source_slots, destination_slots};
+    result.options.range = detail::RotaryRange::own_offset;
+    result.options.rotary_offset = channel;
     return result;
   }
 
   /// Skips the rotation, in a head of any size: V on its way to the cache.
   FASTROPE_INLINE Operand unrotated() const noexcept {
-    Operand result{erased};
-    result.erased.range = detail::RotaryRange::none;
+    Operand result{source, destination, options, source_slots, destination_slots};
+    result.options.range = detail::RotaryRange::none;
     return result;
   }
 
-  detail::AnyOperand erased;  ///< For the library's own use.
+  // For the library's own use.
+  Heads<Source> source;
+  Heads<Destination> destination;
+  detail::Options options;
+  detail::Slots source_slots;
+  detail::Slots destination_slots;
 
  private:
   template <Gain At>
   FASTROPE_INLINE auto with_norm(Weights weights, double epsilon, Norm norm) const noexcept {
-    Operand<Source, Destination, At> result{erased};
-    result.erased.gain = At;
-    ++result.erased.norms;
-    result.erased.norm = norm;
-    result.erased.weights = weights.data;
-    result.erased.weight_count = weights.count;
-    result.erased.epsilon = epsilon;
+    Operand<Source, Destination, At> result{source, destination, options, source_slots,
+                                            destination_slots};
+    result.options.gain = At;
+    ++result.options.norms;
+    result.options.norm = norm;
+    result.options.weights = weights.data;
+    result.options.weight_count = weights.count;
+    result.options.epsilon = epsilon;
     return result;
   }
 };
@@ -107,8 +112,7 @@ struct [[nodiscard]] Operand {
 /// `view`, rotated in place unless told otherwise.
 template <class T>
 FASTROPE_INLINE Operand<T> operand(const Heads<T>& view) noexcept {
-  return {{detail::erase(view), detail::erase(view), nullptr, detail::uncounted, 0, 1, 0,
-           detail::RotaryRange::as_planned, Gain::none, Norm::per_head, 0, false}};
+  return {view, view, detail::no_options, {{}, detail::no_slots}, {{}, detail::no_slots}};
 }
 
 /// The rows of a paged cache that `slots` names, as for `Operand::into`: keys to `shift`. In place,
@@ -117,8 +121,7 @@ template <class T, class Integer>
 FASTROPE_INLINE Operand<T> operand(const Heads<T>& cache, const Integer* slots,
                                    Index count) noexcept {
   Operand<T> result = operand(cache);
-  result.erased.source.slots = result.erased.destination.slots = detail::integer_list(slots);
-  result.erased.source.slot_count = result.erased.destination.slot_count = count;
+  result.source_slots = {detail::integer_list(slots), count};
   return result;
 }
 
@@ -142,14 +145,24 @@ template <class T>
 struct TypesOf<Heads<T>> : TypesOf<Operand<T>> {};
 
 template <class Source, class Destination, Gain When>
-static FASTROPE_INLINE const AnyOperand& describe(
-    const Operand<Source, Destination, When>& operand) noexcept {
-  return operand.erased;
+static FASTROPE_INLINE void describe(AnyOperand& erased,
+                                     const Operand<Source, Destination, When>& given) noexcept {
+  static_cast<Options&>(erased) = given.options;
+  erase(erased.source, given.source, given.source_slots);
+  if (given.options.has_destination)
+    erase(erased.other, given.destination, given.destination_slots);
 }
 
 template <class T>
-static FASTROPE_INLINE AnyOperand describe(const Heads<T>& view) noexcept {
-  return operand(view).erased;
+static FASTROPE_INLINE void describe(AnyOperand& erased, const Heads<T>& view) noexcept {
+  static_cast<Options&>(erased) = no_options;
+  erase(erased.source, view);
+}
+
+/// Into `erased` and those after it.
+template <class Described, class... Operands>
+static FASTROPE_INLINE void describe_each(Described* erased, const Operands&... operands) noexcept {
+  (describe(*erased++, operands), ...);
 }
 
 }  // namespace detail

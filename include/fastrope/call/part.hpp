@@ -14,12 +14,12 @@ struct Part {
 
 namespace detail {
 
-static FASTROPE_INLINE Status check_part(Part part) noexcept {
+static FASTROPE_INLINE Status check_part(const Part& part) noexcept {
   if (part.index >= 0 && part.index < part.count) return {};
   return {Code::bad_part, "a Part's index must be at least 0 and less than its count"};
 }
 
-static FASTROPE_INLINE Range share_of(Part part, Index total) noexcept {
+static FASTROPE_INLINE Range share_of(const Part& part, Index total) noexcept {
   const Index each = total / part.count;
   const Index left_over = total % part.count;
   return {part.index * each + smaller(part.index, left_over),

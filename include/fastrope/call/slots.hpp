@@ -56,8 +56,8 @@ static FASTROPE_INLINE Status check_slots(const AnyOperand& operand) noexcept {
   if (operand.is_absent()) return {};
   if (operand.source.has_slots())
     FASTROPE_TRY(check_slots(operand.source, !operand.has_destination));
-  if (!operand.has_destination || !operand.destination.has_slots()) return {};
-  return check_slots(operand.destination, false);
+  if (!operand.has_destination || !operand.destination().has_slots()) return {};
+  return check_slots(operand.destination(), false);
 }
 
 }  // namespace fastrope::detail

@@ -34,12 +34,17 @@ constexpr ChannelType channel_type = std::is_same_v<T, float>    ? ChannelType::
 /// The `slot_count` of a view whose rows are walked in order.
 constexpr Index no_slots = INT64_MIN;
 
+struct Slots {
+  NumberList list;
+  Index count;
+};
+
 /// `Heads` with its element type erased, and perhaps with slots that choose its rows.
 struct View : Heads<std::byte> {  // Strides and head_dim still count elements.
   int element_bytes;
   std::uint16_t channel_shift;  // An element has 2^channel_shift channels.
   ChannelType type;
-  NumberList slots;
+  NumberList slots;  // Unset unless it has them.
   Index slot_count;
   Index extent;  // In bytes. Measured when the view is checked.
 
@@ -69,21 +74,28 @@ struct View : Heads<std::byte> {  // Strides and head_dim still count elements.
   }
 };
 
+/// Field by field and in place: a copy of the whole would stall on the stores that had just made
+/// it.
 template <class T>
-static FASTROPE_INLINE View erase(const Heads<T>& view) noexcept {
+static FASTROPE_INLINE void erase(View& view, const Heads<T>& heads,
+                                  const Slots& slots = {{}, no_slots}) noexcept {
   static_assert(is_channel<Channel<T>>,
                 "elements must be float, double, f16, bf16, fp8, q8_0 or std::complex; pass an "
                 "engine's own type through as_f16, as_bf16, as_fp8 or as_q8_0");
-  auto* bytes = reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(view.data));
-  constexpr int channels = Element<T>::channels;
-  return {{bytes, view.batches, view.tokens, view.heads, view.head_dim, view.batch_stride,
-           view.token_stride, view.head_stride, view.fault},
-          sizeof(T),
-          channels == 32 ? 5 : channels - 1,
-          channel_type<Channel<T>>,
-          {},
-          no_slots,
-          0};
+  view.data = reinterpret_cast<std::byte*>(const_cast<std::remove_const_t<T>*>(heads.data));
+  view.batches = heads.batches;
+  view.tokens = heads.tokens;
+  view.heads = heads.heads;
+  view.head_dim = heads.head_dim;
+  view.batch_stride = heads.batch_stride;
+  view.token_stride = heads.token_stride;
+  view.head_stride = heads.head_stride;
+  view.fault = heads.fault;
+  view.element_bytes = sizeof(T);
+  view.channel_shift = Element<T>::channels == 32 ? 5 : Element<T>::channels - 1;
+  view.type = channel_type<Channel<T>>;
+  view.slot_count = slots.count;
+  if (slots.count != no_slots) view.slots = {slots.list.data, slots.list.type};
 }
 
 }  // namespace fastrope::detail

@@ -11,7 +11,7 @@ namespace fastrope::detail {
 
 /// The caller's array of numbers, with its type erased.
 struct NumberList {
-  enum class Type { int32, uint32, int64, float32, float64 };
+  enum class Type : Index { int32, uint32, int64, float32, float64 };
 
   const void* data;
   Type type;

@@ -27,20 +27,17 @@ static void convert_channels(const Pass& pass, const Slice& slice, const std::by
   using To = typename Form::To;
   using Real = typename Form::Real;
   const Index count = pass.count;
-  const Index lookahead = pass.reads_buffer ? 0 : slice.lookahead;
+  const Index lookahead = slice.lookahead;
   for_each_head<From, To>(
       pass, slice, source, destination, [&](const From* x, To* y, Index head) FASTROPE_LAMBDA {
-        const auto factor = factor_of<Form>(slice.factors, head);
-        // Weights differ between heads only in a slice of one token.
-        const float* const weights =
-            Form::has_gain ? slice.weights + pass.channel + head * slice.weight_step : nullptr;
+        // Where weights change, each token has one head.
+        const auto gain = gain_of<Form>(pass, slice, head, head);
         for_each_block<2 * lanes<Real>, 4>(count, [&](auto width, Index first) FASTROPE_LAMBDA {
           constexpr int n = decltype(width)::value;
           prefetch_block<n>(x + first, lookahead);
-          auto block = load<n, Real>(x + first);
-          if constexpr (Form::has_gain)
-            block = block * load_weights<n, Real>(slice, weights + first);
-          store<n, Real>(y + first, times(block, factor));
+          store<n, Real>(y + first, load<n, Real>(x + first) *
+                                        load_weights<n, Real, Order::memory>(gain, first) *
+                                        factor_of<n>(gain, 0));
         });
       });
 }

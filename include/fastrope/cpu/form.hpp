@@ -1,4 +1,4 @@
-// What the kernels over heads share: their types, their gain and their prefetching.
+// What the kernels over heads share: their types, their walk and their prefetching.
 #ifdef FASTROPE_TARGET
 
 namespace fastrope::detail::FASTROPE_TARGET {
@@ -17,6 +17,20 @@ struct Form {
                                                                                : Order::memory;
 };
 
+/// Heads of one token that share their angles and weights, from their first rotating channel on.
+template <class Form>
+struct Group {
+  const typename Form::From* source;
+  typename Form::To* destination;
+  const typename Form::Real* cos;
+  const typename Form::Real* sin;
+  Index heads;
+  Steps step;
+  Steps partner;
+  Index lookahead;
+  std::conditional_t<Form::has_gain, Gains<typename Form::Real>, One> gain;
+};
+
 template <class T>
 static FASTROPE_VECTOR T* moved(T* p, Index bytes) {
   using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
@@ -31,33 +45,6 @@ static FASTROPE_VECTOR void prefetch_block(const T* block, Index lookahead) {
     prefetch_block<N / 2>(block + N / 2, lookahead);
   } else if constexpr (N * sizeof(T) >= 16) {
     prefetch(reinterpret_cast<std::uintptr_t>(block) + static_cast<std::uintptr_t>(lookahead));
-  }
-}
-
-template <int N, class Real, Order InOrder = Order::memory>
-static FASTROPE_VECTOR auto load_weights(const Slice& slice, const float* weights) {
-  return load<N, Real, InOrder>(weights) + splat_block<N>(static_cast<Real>(slice.weight_offset));
-}
-
-/// The factor of the slice's n-th head, in every lane; without a gain, a null that `times` ignores.
-template <class Form>
-static FASTROPE_VECTOR auto factor_of(const void* factors, Index n) {
-  using Real = typename Form::Real;
-  if constexpr (Form::has_gain) {
-    return splat(read<Real>(static_cast<const Real*>(factors) + n));
-  } else {
-    return nullptr;
-  }
-}
-
-template <class Block, class Factor>
-static FASTROPE_VECTOR Block times(Block x, Factor factor) {
-  if constexpr (std::is_null_pointer_v<Factor>) {
-    return x;
-  } else if constexpr (std::is_same_v<Block, Factor>) {
-    return x * factor;
-  } else {
-    return {times(x.low, factor), times(x.high, factor)};
   }
 }
 

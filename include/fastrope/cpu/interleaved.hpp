@@ -6,34 +6,26 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// As `half_coefficients`.
-template <int N, class Form, class Real>
-static FASTROPE_VECTOR auto interleaved_coefficients(const Real* cos, const Real* sin,
-                                                     const Slice& slice, const float* weights) {
-  constexpr Order order = Form::template order<2 * N>;
-  const auto c = load<N, Real>(cos);
-  const auto s = load<N, Real>(sin);
-  const auto straight = alternate<2 * N, Real, order>(c, c);
-  const auto crossed = alternate<2 * N, Real, order>(-s, s);
-  if constexpr (Form::has_gain) {
-    const auto w = load_weights<2 * N, Real, order>(slice, weights);
-    return twin(straight * w, crossed * swap_channels<order>(w));
-  } else {
-    return twin(straight, crossed);
-  }
-}
-
-template <int N, class Form, class Coefficients, class Factor>
-static FASTROPE_VECTOR void rotate_interleaved(const typename Form::From* x, typename Form::To* y,
-                                               Index lookahead, const Coefficients& by,
-                                               Factor factor) {
+/// As `rotate_half`.
+template <int N, class Form>
+static FASTROPE_VECTOR void rotate_interleaved(const Group<Form>& group) {
   using Real = typename Form::Real;
   constexpr Order order = Form::template order<2 * N>;
-  prefetch_block<2 * N>(x, lookahead);
-  const auto uv = load<2 * N, Real, order>(x);
-  const auto& [straight, crossed] = by;
-  store<2 * N, Real, order>(
-      y, times(mul_add(uv, straight, swap_channels<order>(uv) * crossed), factor));
+  const auto c = load<N, Real>(group.cos);
+  const auto s = load<N, Real>(group.sin);
+  const auto weights = load_weights<2 * N, Real, order>(group.gain, 0);
+  const auto straight = alternate<2 * N, Real, order>(c, c) * weights;
+  const auto crossed = alternate<2 * N, Real, order>(-s, s) * swap_channels<order>(weights);
+
+  const auto* x = group.source;
+  auto* y = group.destination;
+  for (Index head = 0;; x = moved(x, group.step.source), y = moved(y, group.step.destination)) {
+    prefetch_block<2 * N>(x, group.lookahead);
+    const auto uv = load<2 * N, Real, order>(x);
+    store<2 * N, Real, order>(y, mul_add(swap_channels<order>(uv), crossed, uv * straight) *
+                                     factor_of<2 * N>(group.gain, head));
+    if (++head == group.heads) break;
+  }
 }
 
 }  // namespace fastrope::detail::FASTROPE_TARGET

@@ -64,17 +64,20 @@ using AngleKernel = void (*)(const Angles&, const Positions&, AngleTile&);
 struct Slice {
   Index tokens;
   Index heads;
-  Index group;      // So many heads share one load of their angles and weights.
+  Index group;      // So many heads are finished before the next are started.
   Index lookahead;  // From a source head to the one that is prefetched meanwhile.
   const std::byte* cos;
   const std::byte* sin;
   Index row_step;
-  Index set_step;  // From group to group.
+
+  // In place of those three, for a kernel that makes its own angles.
+  const Angles* angles;
+  const std::uint32_t* positions;
 
   // With a norm or a scale, channel c is multiplied by `weights[c] + weight_offset` and by its
   // head's factor: `scale`, or `scale / sqrt(mean(x^2) + epsilon)`.
   const float* weights;
-  Index weight_step;  // From group to group, in floats.
+  Index weight_step;  // From token to token, in floats.
   double weight_offset;
   double scale;
   double epsilon;
@@ -98,22 +101,32 @@ struct Pass {
   Steps partner;  // From u to v, in half pairing.
   Index count;    // Of channels, pairs or bytes.
   Index channel;  // The first, among the weights.
-  Index pair;     // The first, among the angles.
   bool reads_buffer;
   bool writes_buffer;
+};
+
+struct Rotations {
+  Kernel any;
+  Kernel of_32_pairs;
+  Kernel of_64_pairs;
+  Kernel by_plan;
+
+  FASTROPE_INLINE Kernel for_pairs(Index pairs) const noexcept {
+    if (pairs == 64) return of_64_pairs;
+    return pairs == 32 ? of_32_pairs : any;
+  }
 };
 
 /// An operand's kernels on one instruction set, in the order they run. Those that it lacks are
 /// null. Between `load` and `store`, or `scale_after`, channels are in a buffer in L1.
 struct Kernels {
   Index real_bytes;  // Of an angle, and of a channel in the buffer.
-  Index wide_pairs;  // A power of two.
   Kernel copy_bytes;
   Kernel load;
   Kernel sum_squares;
   Kernel find_factors;
   Kernel convert;
-  Kernel rotate[2][2];  // Half, interleaved; for multiples of `wide_pairs`, for fewer.
+  Rotations rotate[2];  // Half, interleaved.
   Kernel scale_after;
   Kernel store;
 };

@@ -20,8 +20,8 @@ template <class From, class Real>
 static void sum_squares(const Pass& pass, const Slice& slice, const std::byte* source,
                         std::byte* destination) {
   using Register = decltype(splat(Real{}));
-  Register sums[max_staged_heads];
   const Index channels = pass.count;
+  auto* const sums = static_cast<Real*>(slice.factors);
   for_each_head<From, std::byte>(
       pass, slice, source, destination,
       [&](const From* x, std::byte* /*unused*/, Index head) FASTROPE_LAMBDA {
@@ -29,18 +29,9 @@ static void sum_squares(const Pass& pass, const Slice& slice, const std::byte* s
         for_each_block<4 * lanes<Real>, 4>(channels, [&](auto width, Index first) FASTROPE_LAMBDA {
           sum = sum + squares<Register>(load<decltype(width)::value, Real>(x + first));
         });
-        sums[head] = sum;
+        const Real total = sum_of_lanes(sum);
+        std::memcpy(sums + head, &total, sizeof total);
       });
-  // Each round halves the lanes of every head, and so packs two registers into one.
-  Index count = slice.tokens * slice.heads;
-  for (int width = lanes<Real>; width > 1; width /= 2, count = (count + 1) / 2) {
-    for (Index i = 0; i < count; i += 2) {
-      const auto halves = unzip(twin(sums[i], sums[smaller(i + 1, count - 1)]));
-      sums[i / 2] = halves.low + halves.high;
-    }
-  }
-  for (Index i = 0; i < count; ++i)
-    store_lanes<lanes<Real>>(static_cast<Real*>(slice.factors) + i * lanes<Real>, sums[i]);
 }
 
 /// From the sums of `pass.count` squares, or if that is 0 from the scale alone.
@@ -50,12 +41,16 @@ static void find_factors(const Pass& pass, const Slice& slice, const std::byte* 
   const auto scale = splat(static_cast<Real>(slice.scale));
   const auto share = splat(1 / static_cast<Real>(larger(pass.count, 1)));
   const auto epsilon = splat(static_cast<Real>(slice.epsilon));
-  for (Index head = 0; head < slice.tokens * slice.heads; head += lanes<Real>) {
-    Real* const factors = static_cast<Real*>(slice.factors) + head;
+  const Index heads = slice.tokens * slice.heads;
+  auto* const factors = static_cast<Real*>(slice.factors);
+  // Whatever was left in the lanes past the last head could be slow to work on.
+  if (pass.count > 0) store_lanes<lanes<Real>>(factors + heads, share);
+  for (Index head = 0; head < heads; head += lanes<Real>) {
     store_lanes<lanes<Real>>(
-        factors, pass.count == 0
-                     ? scale
-                     : over_root(scale, mul_add(load_lanes<lanes<Real>>(factors), share, epsilon)));
+        factors + head,
+        pass.count == 0
+            ? scale
+            : over_root(scale, mul_add(load_lanes<lanes<Real>>(factors + head), share, epsilon)));
   }
 }
 

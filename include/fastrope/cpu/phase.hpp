@@ -71,41 +71,71 @@ static FASTROPE_LANEWISE F64 remainder(Phase<double> phase) {
   return mul_add(to_f64(shift_left<2>(phase.units)), splat(0x1p-31), phase.below * splat(0x1p-29));
 }
 
-/// Coefficients run from the highest power down.
+/// `scale` times a polynomial whose coefficients run from the highest power down. A loop around
+/// this scales only those, once.
 template <class Register, class Real, class... Rest>
-static FASTROPE_LANEWISE Register polynomial(Register x, Real highest, Rest... rest) {
-  Register sum = splat(highest);
-  ((sum = mul_add(sum, x, splat(rest))), ...);
+static FASTROPE_LANEWISE Register polynomial(Register x, Register scale, Real highest,
+                                             Rest... rest) {
+  Register sum = splat(highest) * scale;
+  ((sum = mul_add(sum, x, splat(rest) * scale)), ...);
   return sum;
 }
 
 /// cos and sin of x pi / 4 for |x| <= 1. Chebyshev fits in x^2, within 3e-9 and 3e-18.
-static FASTROPE_LANEWISE Twin<F32> cos_sin_of_eighths(F32 x) {
-  return {polynomial(x * x, 3.54195276e-06F, -0.000325961388F, 0.0158543382F, -0.308425128F, 1.0F),
-          polynomial(x * x, -3.59542901e-05F, 0.00249000685F, -0.0807454363F, 0.785398185F) * x};
+static FASTROPE_LANEWISE Twin<F32> cos_sin_of_eighths(F32 x, F32 scale) {
+  return {
+      polynomial(x * x, scale, 3.54195276e-06F, -0.000325961388F, 0.0158543382F, -0.308425128F,
+                 1.0F),
+      polynomial(x * x, scale, -3.59542901e-05F, 0.00249000685F, -0.0807454363F, 0.785398185F) * x};
 }
-static FASTROPE_LANEWISE Twin<F64> cos_sin_of_eighths(F64 x) {
-  return {polynomial(x * x, -3.863156948832656e-13, 1.1500679700940496e-10, -2.4611366238309744e-08,
-                     3.590860447448612e-06, -0.0003259918869271996, 0.015854344243815488,
-                     -0.30842513753404244, 1.0),
-          polynomial(x * x, 6.877360573166326e-12, -1.7571500746983935e-09, 3.133616225433416e-07,
-                     -3.657620415891387e-05, 0.002490394570188844, -0.08074551218828054,
-                     0.7853981633974483) *
+static FASTROPE_LANEWISE Twin<F64> cos_sin_of_eighths(F64 x, F64 scale) {
+  return {polynomial(x * x, scale, -3.863156948832656e-13, 1.1500679700940496e-10,
+                     -2.4611366238309744e-08, 3.590860447448612e-06, -0.0003259918869271996,
+                     0.015854344243815488, -0.30842513753404244, 1.0),
+          polynomial(x * x, scale, 6.877360573166326e-12, -1.7571500746983935e-09,
+                     3.133616225433416e-07, -3.657620415891387e-05, 0.002490394570188844,
+                     -0.08074551218828054, 0.7853981633974483) *
               x};
 }
 
-/// cos and sin, in that order, times `scale`. `flip` is half a turn to negate the sine, or else 0.
+/// The circle that angles are placed on. To turn back, `flip` is half a turn, and sines are
+/// negated.
+template <class Register>
+struct Circle {
+  Register scale;
+  Register sign;
+  U32 flip;
+};
+
+template <class Real>
+static FASTROPE_LANEWISE auto circle_of(Real scale, bool turns_back) {
+  return Circle<decltype(splat(scale))>{splat(scale), splat(turns_back ? Real{-1} : Real{1}),
+                                        splat(turns_back ? 1U << 31 : 0U)};
+}
+
+/// cos and sin, in that order.
 template <class Real, class Register>
-static FASTROPE_LANEWISE Twin<Register> cos_sin(Phase<Real> phase, Register scale,
-                                                std::uint32_t flip) {
-  constexpr std::uint32_t eighth_turn = 1U << 29;
-  const Twin<Register> reduced = cos_sin_of_eighths(remainder(phase));
-  const U32 quadrant = phase.units + splat(eighth_turn + flip);  // In the top two bits.
-  const U32 is_odd = shift_left<1>(quadrant);
-  return {
-      negate_if(phase.units + splat(3 * eighth_turn), select(is_odd, reduced.high, reduced.low)) *
-          scale,
-      negate_if(quadrant, select(is_odd, reduced.low, reduced.high)) * scale};
+static FASTROPE_LANEWISE Twin<Register> cos_sin(Phase<Real> phase, const Circle<Register>& circle) {
+  if constexpr (lanes<Real> == 16) {
+    // Two registers hold 32 points of the circle, and turning on from the nearest takes fewer
+    // steps. cos x is 1 - sin x tan(x / 2). Both fits are within 1e-8.
+    const U32 nearest = shift_right<27>(phase.units + splat(1U << 26));
+    const Register c = look_up(sines_of_32nds + 8, circle.scale, nearest);
+    const Register s = look_up(sines_of_32nds, circle.scale * circle.sign, nearest);
+    const Register x = to_f32(shift_left<5>(phase.units));
+    const Register sin = polynomial(x * x, circle.sign, -1.59175754e-32F, 4.571619e-11F) * x;
+    const Register tan = polynomial(x * x, circle.sign, 3.98450075e-33F, 2.2858095e-11F) * x;
+    return {subtract_product(c, sin, mul_add(tan, c, s)),
+            mul_add(sin, subtract_product(c, tan, s), s)};
+  } else {
+    constexpr std::uint32_t eighth_turn = 1U << 29;
+    const Twin<Register> reduced = cos_sin_of_eighths(remainder(phase), circle.scale);
+    const U32 quadrant = phase.units + (splat(eighth_turn) + circle.flip);  // In the top two bits.
+    const U32 is_odd = shift_left<1>(quadrant);
+    return {
+        negate_if(phase.units + splat(3 * eighth_turn), select(is_odd, reduced.high, reduced.low)),
+        negate_if(quadrant, select(is_odd, reduced.low, reduced.high))};
+  }
 }
 
 }  // namespace fastrope::detail::FASTROPE_TARGET

@@ -8,6 +8,7 @@
 #include "fastrope/cpu/phase.hpp"
 #include "fastrope/cpu/angles.hpp"
 #include "fastrope/cpu/tables.hpp"
+#include "fastrope/cpu/gain.hpp"
 #include "fastrope/cpu/form.hpp"
 #include "fastrope/cpu/convert.hpp"
 #include "fastrope/cpu/norm.hpp"
@@ -32,6 +33,19 @@ static constexpr Kernel copy_or_convert() {
   }
 }
 
+/// Only the commonest calls get kernels for special shapes, and only where registers are wide.
+template <class Form, Pairing Pairs, bool IsCommon>
+static constexpr Rotations rotations() {
+  constexpr int width = lanes<typename Form::Real>;
+  constexpr Kernel any = rotate_pairs<Form, Pairs>;
+  Rotations kernels{any, any, any, nullptr};
+  if constexpr (IsCommon && sizeof(F32) == 64)
+    kernels.of_32_pairs = rotate_exactly<Form, Pairs, 32>;
+  if constexpr (IsCommon && width == 16) kernels.of_64_pairs = rotate_exactly<Form, Pairs, 64>;
+  if constexpr (IsCommon && width >= 8) kernels.by_plan = rotate_by_plan<Form, Pairs>;
+  return kernels;
+}
+
 /// The rotation itself keeps its type, or converts on one side only. Whatever else an operand needs
 /// is a load into the buffer or a store from it, so the code for many types is a sum, not a
 /// product.
@@ -45,11 +59,9 @@ static constexpr Kernels assemble() {
                                    (std::is_same_v<Input, To> || std::is_same_v<Input, Real>);
   using Output = std::conditional_t<writes_directly, To, Real>;
   using Rotation = Form<Input, Output, When == Gain::before>;
-  constexpr int wide = wide_block<Real>;
 
   Kernels kernels{};
   kernels.real_bytes = size_of<Real>;
-  kernels.wide_pairs = wide;
   kernels.copy_bytes = copy_bytes;
   if constexpr (!std::is_same_v<Input, From>) kernels.load = copy_or_convert<From, Real>();
   if constexpr (When != Gain::none) {
@@ -57,10 +69,9 @@ static constexpr Kernels assemble() {
     kernels.find_factors = find_factors<Real>;
   }
   if constexpr (!is_plain || !is_floating<From>) kernels.convert = convert_channels<Rotation>;
-  kernels.rotate[0][0] = rotate_pairs<Rotation, Pairing::half, wide>;
-  kernels.rotate[0][1] = narrow_kernel<Rotation, Pairing::half, wide / 2>();
-  kernels.rotate[1][0] = rotate_pairs<Rotation, Pairing::interleaved, wide>;
-  kernels.rotate[1][1] = narrow_kernel<Rotation, Pairing::interleaved, wide / 2>();
+  kernels.rotate[0] = rotations < Rotation, Pairing::half, is_plain && is_floating < From >> ();
+  kernels.rotate[1] = rotations < Rotation, Pairing::interleaved,
+  is_plain && is_floating < From >> ();
   if constexpr (When == Gain::after) {
     using Scaled = std::conditional_t<std::is_same_v<To, q8_0>, Real, To>;
     kernels.scale_after = convert_channels<Form<Real, Scaled, true>>;

@@ -6,36 +6,36 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// What N pairs are multiplied by, for all the heads that share their angles and weights.
-template <int N, class Form, class Real>
-static FASTROPE_VECTOR auto half_coefficients(const Real* cos, const Real* sin, const Slice& slice,
-                                              const float* weights, Index partner) {
-  constexpr Order order = Form::template order<N>;
-  const auto c = load<N, Real, order>(cos);
-  const auto s = load<N, Real, order>(sin);
-  if constexpr (Form::has_gain) {
-    const auto u = load_weights<N, Real, order>(slice, weights);
-    const auto v = load_weights<N, Real, order>(slice, weights + partner);
-    return twin(twin(c * u, c * v), twin(-s * v, s * u));
-  } else {
-    return twin(twin(c, c), twin(-s, s));
-  }
-}
-
-template <int N, class Form, class Coefficients, class Factor>
-static FASTROPE_VECTOR void rotate_half(const typename Form::From* x, typename Form::To* y,
-                                        Steps partner, Index lookahead, const Coefficients& by,
-                                        Factor factor) {
+/// Rotates N pairs in each head of the group. Their angles stay in registers
+/// meanwhile, with the weights in them.
+template <int N, class Form>
+static FASTROPE_VECTOR void rotate_half(const Group<Form>& group) {
   using Real = typename Form::Real;
   constexpr Order order = Form::template order<N>;
-  prefetch_block<N>(x, lookahead);
-  prefetch_block<N>(moved(x, partner.source), lookahead);
-  const auto u = load<N, Real, order>(x);
-  const auto v = load<N, Real, order>(moved(x, partner.source));
-  const auto& [straight, crossed] = by;
-  store_results<N, Real, order>(y, times(mul_add(u, straight.low, v * crossed.low), factor),
-                                moved(y, partner.destination),
-                                times(mul_add(v, straight.high, u * crossed.high), factor));
+  const Steps partner = group.partner;
+  const auto c = load<N, Real, order>(group.cos);
+  const auto s = load<N, Real, order>(group.sin);
+  const auto u_weights = load_weights<N, Real, order>(group.gain, 0);
+  const auto v_weights =
+      load_weights<N, Real, order>(group.gain, partner.source / size_of<typename Form::From>);
+  const auto u_to_u = c * u_weights;
+  const auto u_to_v = s * u_weights;
+  const auto v_to_u = s * v_weights;
+  const auto v_to_v = c * v_weights;
+
+  const auto* x = group.source;
+  auto* y = group.destination;
+  for (Index head = 0;; x = moved(x, group.step.source), y = moved(y, group.step.destination)) {
+    prefetch_block<N>(x, group.lookahead);
+    prefetch_block<N>(x, group.lookahead + partner.source);
+    const auto u = load<N, Real, order>(x);
+    const auto v = load<N, Real, order>(moved(x, partner.source));
+    const auto factor = factor_of<N>(group.gain, head);
+    store_results<N, Real, order>(y, subtract_product(u * u_to_u, v, v_to_u) * factor,
+                                  moved(y, partner.destination),
+                                  mul_add(u, u_to_v, v * v_to_v) * factor);
+    if (++head == group.heads) break;
+  }
 }
 
 }  // namespace fastrope::detail::FASTROPE_TARGET

@@ -1,121 +1,108 @@
-// The rotation's kernel: it holds the angles of some blocks of pairs in registers, and sweeps them
-// over the heads that share them.
+// The rotation's kernels.
 #ifdef FASTROPE_TARGET
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// For N pairs from `pair` on. `cos`, `sin` and `weights` are those of pair 0.
-template <int N, class Form, Pairing Pairs, class Real = typename Form::Real>
-static FASTROPE_VECTOR auto coefficients(const std::byte* cos, const std::byte* sin, Index pair,
-                                         const Slice& slice, const float* weights, Index partner) {
-  const Real* const c = reinterpret_cast<const Real*>(cos) + pair;
-  const Real* const s = reinterpret_cast<const Real*>(sin) + pair;
+/// Rotates N pairs in each head of the group, and moves it on to the next.
+template <int N, Pairing Pairs, class Form>
+static FASTROPE_VECTOR void rotate_block(Group<Form>& group) {
+  constexpr int channels = Pairs == Pairing::half ? N : 2 * N;
   if constexpr (Pairs == Pairing::half) {
-    return half_coefficients<N, Form>(c, s, slice, weights + (Form::has_gain ? pair : 0), partner);
+    rotate_half<N>(group);
   } else {
-    return interleaved_coefficients<N, Form>(c, s, slice,
-                                             weights + (Form::has_gain ? 2 * pair : 0));
+    rotate_interleaved<N>(group);
+  }
+  group.source += channels;
+  group.destination += channels;
+  group.cos += N;
+  group.sin += N;
+  if constexpr (Form::has_gain) group.gain.weights += channels;
+}
+
+/// Calls `visit(group, token)` on each token's heads. It reads `pass` and `slice` anew each time,
+/// which costs less than the spills that holding them in registers brings.
+template <class Form, class Visit>
+static FASTROPE_VECTOR void for_each_token(const Pass& pass, const Slice& slice,
+                                           const std::byte* source, std::byte* destination,
+                                           const Visit& visit) {
+  using Real = typename Form::Real;
+  for (Index token = 0, angles = 0;;) {
+    visit(Group<Form>{reinterpret_cast<const typename Form::From*>(source),
+                      reinterpret_cast<typename Form::To*>(destination),
+                      reinterpret_cast<const Real*>(slice.cos + angles),
+                      reinterpret_cast<const Real*>(slice.sin + angles), slice.heads, pass.head,
+                      pass.partner, slice.lookahead,
+                      gain_of<Form>(pass, slice, token, token * slice.heads)},
+          token);
+    if (++token == slice.tokens) return;
+    source += pass.token.source;
+    destination += pass.token.destination;
+    angles += slice.row_step;
   }
 }
 
-/// Rotates N pairs, and moves `x` and `y` on to the next.
-template <int N, class Form, Pairing Pairs, class Coefficients, class Factor>
-static FASTROPE_VECTOR void rotate_block(const typename Form::From*& x, typename Form::To*& y,
-                                         Steps partner, Index lookahead, const Coefficients& by,
-                                         Factor factor) {
-  if constexpr (Pairs == Pairing::half) {
-    rotate_half<N, Form>(x, y, partner, lookahead, by, factor);
-  } else {
-    rotate_interleaved<N, Form>(x, y, lookahead, by, factor);
-  }
-  x += Pairs == Pairing::half ? N : 2 * N;
-  y += Pairs == Pairing::half ? N : 2 * N;
-}
-
-/// With one width N, it takes any multiple of N pairs, a block at a time. With several, it takes
-/// any sum of them in one pass: each has its own `held`, and a branch that never changes its mind.
-template <class Form, Pairing Pairs, int... N, class... Held>
-static FASTROPE_VECTOR void sweep(const Pass& pass, const Slice& slice, const std::byte* source,
-                                  std::byte* destination, Held... held) {
-  using From = typename Form::From;
-  using To = typename Form::To;
-  constexpr Index all = (N + ...);
-  constexpr Index channels_per_pair = Pairs == Pairing::half ? 1 : 2;
-  const Index widths = sizeof...(N) == 1 ? all : pass.count;
-  const Index lookahead = pass.reads_buffer ? 0 : slice.lookahead;
-  const Steps partner = pass.partner;
-  const Steps step = pass.head;
-
-  for (Index token = 0; token < slice.tokens; ++token) {
-    Index angles = token * slice.row_step + pass.pair * size_of<typename Form::Real>;
-    const float* weights = Form::has_gain ? slice.weights + pass.channel : nullptr;
-    for (Index first = 0; first < slice.heads; first += slice.group, angles += slice.set_step) {
-      const Index n = token * slice.heads + first;
-      const Index heads = smaller(slice.group, slice.heads - first);
-      const auto* x =
-          reinterpret_cast<const From*>(source + token * pass.token.source + first * step.source);
-      auto* y = reinterpret_cast<To*>(destination + token * pass.token.destination +
-                                      first * step.destination);
-      for (Index pair = 0;; x += all * channels_per_pair, y += all * channels_per_pair) {
-        ((held = (widths & N) == 0
-                     ? held
-                     : coefficients<N, Form, Pairs>(slice.cos + angles, slice.sin + angles,
-                                                    pair + (widths & -2 * N), slice, weights,
-                                                    partner.source / size_of<From>)),
-         ...);
-        const From* head_x = x;
-        To* head_y = y;
-        for (Index head = 0;;
-             head_x = moved(head_x, step.source), head_y = moved(head_y, step.destination)) {
-          const auto factor = factor_of<Form>(slice.factors, n + head);
-          const From* u = head_x;
-          To* out = head_y;
-          (((widths & N) == 0
-                ? void()
-                : rotate_block<N, Form, Pairs>(u, out, partner, lookahead, held, factor)),
-           ...);
-          if (++head == heads) break;
-        }
-        if (sizeof...(N) > 1 || (pair += all) == pass.count) break;
-      }
-      if (Form::has_gain) weights += slice.weight_step;
-    }
-  }
-}
-
-template <class Form, Pairing Pairs, int... N>
+/// Any number of pairs. It finishes a few heads before it starts the next, so that memory is read
+/// in one pass and nearly in order. After a norm, all the heads are in L1 already.
+template <class Form, Pairing Pairs>
 static void rotate_pairs(const Pass& pass, const Slice& slice, const std::byte* source,
                          std::byte* destination) {
-  sweep<Form, Pairs, N...>(pass, slice, source, destination,
-                           decltype(coefficients<N, Form, Pairs>({}, {}, 0, slice, {}, 0)){}...);
+  for_each_token<Form>(
+      pass, slice, source, destination, [&](Group<Form> rest, Index /*token*/) FASTROPE_LAMBDA {
+        for (;;) {
+          Group<Form> group = rest;
+          if (!Form::has_gain) group.heads = smaller(rest.heads, slice.group);
+          for_each_block<2 * lanes<typename Form::Real>, 4>(
+              pass.count, [&](auto width, Index /*pair*/) FASTROPE_LAMBDA {
+                rotate_block<decltype(width)::value, Pairs>(group);
+              });
+          if ((rest.heads -= group.heads) == 0) return;
+          rest.source = moved(rest.source, group.heads * pass.head.source);
+          rest.destination = moved(rest.destination, group.heads * pass.head.destination);
+        }
+      });
 }
 
-/// The kernel for fewer than 2N pairs.
-template <class Form, Pairing Pairs, int N, int... Wider>
-static constexpr Kernel narrow_kernel() {
-  if constexpr (N > 0) {
-    return narrow_kernel<Form, Pairs, N / 2, Wider..., N>();
-  } else {
-    return rotate_pairs<Form, Pairs, Wider...>;
-  }
+/// Exactly N pairs, whose angles then stay in registers for all the heads of a token.
+template <class Form, Pairing Pairs, int N>
+static void rotate_exactly(const Pass& pass, const Slice& slice, const std::byte* source,
+                           std::byte* destination) {
+  for_each_token<Form>(pass, slice, source, destination,
+                       [&](Group<Form> group, Index /*token*/)
+                           FASTROPE_LAMBDA { rotate_block<N, Pairs>(group); });
+}
+
+/// For one or two heads, which would not repay a tile: their angles go from the plan straight into
+/// registers. The pairs fill whole groups.
+template <class Form, Pairing Pairs>
+static void rotate_by_plan(const Pass& pass, const Slice& slice, const std::byte* source,
+                           std::byte* destination) {
+  using Real = typename Form::Real;
+  const auto circle = circle_of<Real>(*slice.angles);
+  for_each_token<Form>(pass, slice, source, destination,
+                       [&](Group<Form> group, Index token) FASTROPE_LAMBDA {
+                         const TurnGroup* turns = slice.angles->plan.turns;
+                         const std::uint32_t position = slice.positions[token];
+                         const TurnGroup* const end = turns + (pass.count >> 4);
+                         do {
+                           Real cos[pairs_per_group];
+                           Real sin[pairs_per_group];
+                           write_angles(*turns, position, circle, cos, sin);
+                           group.cos = cos;
+                           group.sin = sin;
+                           rotate_block<pairs_per_group, Pairs>(group);
+                         } while (++turns != end);
+                       });
 }
 
 /// One head, with no loop over heads or tokens, and all the arguments in registers.
 template <class From, class To, Pairing Pairs>
-static void rotate_one(const void* source, void* destination, const void* cos, const void* sin,
-                       Index pairs) {
-  using Plain = Form<From, To, false>;
-  const auto* x = static_cast<const From*>(source);
-  auto* y = static_cast<To*>(destination);
-  const Steps partner{pairs * size_of<From>, pairs * size_of<To>};
-  for_each_block<wide_block<typename Plain::Real>, 1>(
-      pairs, [&](auto width, Index pair) FASTROPE_LAMBDA {
-        constexpr int n = decltype(width)::value;
-        const auto by = coefficients<n, Plain, Pairs>(static_cast<const std::byte*>(cos),
-                                                      static_cast<const std::byte*>(sin), pair,
-                                                      Slice{}, nullptr, 0);
-        rotate_block<n, Plain, Pairs>(x, y, partner, 0, by, nullptr);
-      });
+static void rotate_one(const From* source, To* destination, const Arithmetic<From, To>* cos,
+                       const Arithmetic<From, To>* sin, Index pairs) {
+  Group<Form<From, To, false>> group{
+      source, destination, cos, sin, 1, {}, {pairs * size_of<From>, pairs * size_of<To>}, 0, {}};
+  for_each_block<4 * lanes<Arithmetic<From, To>>, 4>(
+      pairs, [&](auto width, Index /*pair*/)
+                 FASTROPE_LAMBDA { rotate_block<decltype(width)::value, Pairs>(group); });
 }
 
 }  // namespace fastrope::detail::FASTROPE_TARGET

@@ -35,16 +35,17 @@ struct Route {
   Index group;
   Index lookahead;
   bool is_head_major;  // Whether to finish some heads before starting others.
-  Pass passes[10];
+  Pass passes[9];
 };
 
 /// An operand on the CPU.
 struct Task : AnyOperand {
-  const Kernels* kernels;
-  AngleKernel make_angles;
+  const Kernels* kernels;  // These two are given for the first path, and moved on to the call's.
+  const AngleKernel* make_angles;
   Index heads;        // Its own and those of operands that were joined to it; 0 if it was.
   bool in_columns;    // Too wide for one tile or buffer. Each column then gets its own route.
   bool in_one_slice;  // Each tile's share goes straight to the kernels.
+  Kernel by_plan;     // If not null, it can replace the tile and the one pass.
   Route route;
 
   FASTROPE_INLINE bool uses_buffer() const noexcept {
@@ -71,8 +72,8 @@ static FASTROPE_INLINE Place place_of(const View& view) noexcept {
           view.element_bytes, view.channel_shift,           false};
 }
 
-static FASTROPE_INLINE Pass& add_pass(Route& route, Kernel kernel, const Place& from,
-                                      const Place& to, Index channel, Index count) noexcept {
+static inline Pass& add_pass(Route& route, Kernel kernel, const Place& from, const Place& to,
+                             Index channel, Index count) noexcept {
   Pass& pass = route.passes[route.pass_count++];
   pass.kernel = kernel;
   pass.start = {from.offset_of(channel), to.offset_of(channel)};
@@ -85,8 +86,8 @@ static FASTROPE_INLINE Pass& add_pass(Route& route, Kernel kernel, const Place& 
   return pass;
 }
 
-static FASTROPE_NOINLINE void add_stage(Route& route, Kernel kernel, const Place& from,
-                                        const Place& to, Range channels) noexcept {
+static FASTROPE_INLINE void add_stage(Route& route, Kernel kernel, const Place& from,
+                                      const Place& to, Range channels) noexcept {
   if (channels.size() > 0) add_pass(route, kernel, from, to, channels.begin, channels.size());
 }
 
@@ -98,14 +99,10 @@ static FASTROPE_INLINE void add_rotation(Route& route, const Kernels& kernels, c
   const auto partner = [&](const Place& place) FASTROPE_INLINE_LAMBDA {
     return place.offset_of(place.first_channel + (place.is_buffer ? pairs : pairs_of(spec)));
   };
-  for (Index pair = 0; pair < pairs;) {
-    const Index wide = (pairs - pair) & -kernels.wide_pairs;
-    Pass& pass = add_pass(route, kernels.rotate[half ? 0 : 1][wide != 0 ? 0 : 1], from, to,
-                          u + (half ? pair : 2 * pair), wide != 0 ? wide : pairs - pair);
-    pass.partner = {partner(from), partner(to)};
-    pass.pair = pair;
-    pair += pass.count;
-  }
+  if (pairs == 0) return;
+  const Rotations& rotate = kernels.rotate[half ? 0 : 1];
+  add_pass(route, rotate.for_pairs(pairs), from, to, u, pairs).partner = {partner(from),
+                                                                          partner(to)};
 }
 
 /// `u` and `v` are the channels to work on, which the buffer holds end to end. `v` is empty, except
@@ -114,7 +111,7 @@ static FASTROPE_NOINLINE void add_stages(Route& route, const Task& task, const S
                                          Range v, Range rotary) noexcept {
   const Kernels& kernels = *task.kernels;
   const Place source = place_of(task.source);
-  const Place destination = place_of(task.destination);
+  const Place destination = place_of(task.destination());
   const Index head_bytes = (u.size() + v.size()) * kernels.real_bytes;
   const Place buffer{
       route.slice_heads * head_bytes, head_bytes, u.begin, kernels.real_bytes, 0, true};
@@ -162,25 +159,23 @@ static FASTROPE_NOINLINE void add_copies(Route& route, const Task& task, Range c
   const Range sides[] = {{channels.begin, written.begin}, {written.end, channels.end}};
   for (const Range side : sides) {
     if (side.size() <= 0) continue;
-    add_pass(route, task.kernels->copy_bytes, source, place_of(task.destination), side.begin,
+    add_pass(route, task.kernels->copy_bytes, source, place_of(task.destination()), side.begin,
              source.offset_of(side.size()));
   }
 }
 
 /// Slices of about `prefetch_bytes` of the source, and at most `most_heads` heads of all tokens.
-static FASTROPE_NOINLINE void choose_slices(Route& route, const Task& task,
-                                            Index most_heads) noexcept {
+static FASTROPE_NOINLINE void choose_slices(Route& route, const Task& task, Index most_heads,
+                                            bool has_sets) noexcept {
   const View& source = task.source;
   const Index head_step = source.bytes(source.head_stride);
   route.is_head_major = head_step > source.row_step() && !task.normalises_rows();
   const Index heads = route.is_head_major ? smaller(task.heads, heads_per_group) : task.heads;
   const Index ahead = (prefetch_bytes - 1) / source.bytes(heads * source.head_dim) + 1;
   route.slice_heads = smaller(heads, most_heads);
-  if (most_heads == unlimited) {
-    route.slice_tokens = unlimited;
-  } else if (heads < most_heads && !task.normalises_rows()) {
-    route.slice_tokens = smaller(ahead, most_heads / heads);
-  }
+  // Angles or weights that change within a token keep each slice to one.
+  if (heads < most_heads && !task.normalises_rows() && (!has_sets || route.is_head_major))
+    route.slice_tokens = most_heads == unlimited ? unlimited : smaller(ahead, most_heads / heads);
   route.lookahead = source.has_slots() ? 0 : stride_over(ahead, source.row_step());
   if (task.heads > 1 && route.lookahead > wide_prefetch_bytes &&
       source.row_step() == stride_over(task.heads, head_step))
@@ -192,7 +187,6 @@ static FASTROPE_NOINLINE void choose_slices(Route& route, const Task& task,
 static FASTROPE_INLINE void lay_route(Route& route, const Task& task, const Angles& angles,
                                       Range pairs, Range channels) noexcept {
   const Spec& spec = angles.plan.spec;
-  const Index wide = task.kernels->wide_pairs;
   const bool is_staged = task.gain != Gain::none || task.uses_buffer();
   const bool is_column = channels.size() == 0;
   const bool has_v = is_column && spec.pairing == Pairing::half;
@@ -200,7 +194,7 @@ static FASTROPE_INLINE void lay_route(Route& route, const Task& task, const Angl
   const Range rotary = pairs.size() == 0 ? Range{channels.end, channels.end}
                                          : Range{first, first + (has_v ? 1 : 2) * pairs.size()};
   // Channels that neither turn nor change keep their bits, and q8_0 whole blocks of them.
-  const bool keeps_bits = task.source.type == task.destination.type && task.gain == Gain::none;
+  const bool keeps_bits = task.source.type == task.destination().type && task.gain == Gain::none;
   const Index block = task.source.type == ChannelType::q8_0 ? q8_0::channels : 1;
   const Range written = keeps_bits || is_column
                             ? Range{rotary.begin & -block, (rotary.end + block - 1) & -block}
@@ -211,7 +205,10 @@ static FASTROPE_INLINE void lay_route(Route& route, const Task& task, const Angl
   route.row_passes = route.pass_count = 0;
   route.slice_tokens = 1;
   route.slice_heads = task.heads;
-  route.group = pairs.size() >= 2 * wide ? heads_per_group : unlimited;
+  // Where the data is in L1, or one block covers a head, groups would only reload angles.
+  route.group = angles.grid.rows() == 1 || is_staged || pairs.size() <= 32
+                    ? unlimited
+                    : heads_per_group * (task.source.element_bytes == 2 ? 2 : 1);
   route.lookahead = task.source.bytes(stride_over(heads_per_group, task.source.head_stride));
   route.is_head_major = false;
   Index most_heads = unlimited;
@@ -222,11 +219,10 @@ static FASTROPE_INLINE void lay_route(Route& route, const Task& task, const Angl
     route.slice_heads = smaller(task.heads, most_heads);
   }
   if (angles.grid.rows() > 1) {
-    const bool in_passes = copies || written.size() > rotary.size() ||
-                           (pairs.size() > wide && (pairs.size() & (wide - 1)) != 0);
+    const bool in_passes = copies || written.size() > rotary.size();
     if (in_passes && !is_staged)
       most_heads = larger(slice_bytes / task.source.bytes(task.source.head_dim), 1);
-    choose_slices(route, task, most_heads);
+    choose_slices(route, task, most_heads, angles.plan.head_sets > 1 && pairs.size() > 0);
   }
 
   if (copies) add_copies(route, task, channels, written);
@@ -234,7 +230,7 @@ static FASTROPE_INLINE void lay_route(Route& route, const Task& task, const Angl
     const Range v{rotary.begin + pairs_of(spec), rotary.end + pairs_of(spec)};
     add_stages(route, task, spec, written, has_v ? v : Range{0, 0}, rotary);
   } else {
-    add_rotation(route, *task.kernels, spec, place_of(task.source), place_of(task.destination),
+    add_rotation(route, *task.kernels, spec, place_of(task.source), place_of(task.destination()),
                  rotary.begin);
   }
 }
@@ -258,7 +254,8 @@ static FASTROPE_INLINE bool can_join(Span<Task> tasks, const Angles& angles) noe
 }
 
 /// `tile_rows` is the most rows that the task will be given at once.
-static FASTROPE_INLINE void route_task(Task& task, const Angles& angles, Index tile_rows) noexcept {
+static FASTROPE_INLINE void route_task(Task& task, const Angles& angles, Index tile_rows,
+                                       Index all_heads) noexcept {
   const Index pairs = task.rotates() ? pairs_of(angles.plan.spec) : 0;
   const Index channels = task.source.channels();
   task.in_columns =
@@ -269,7 +266,15 @@ static FASTROPE_INLINE void route_task(Task& task, const Angles& angles, Index t
   task.in_one_slice = task.gain == Gain::none && !task.uses_buffer() && !task.has_slots() &&
                       angles.plan.head_sets == 1 && task.route.slice_heads == task.heads &&
                       task.route.slice_tokens >= tile_rows && task.source.has_even_rows() &&
-                      task.destination.has_even_rows();
+                      task.destination().has_even_rows();
+  const Rotations& rotate = task.kernels->rotate[angles.plan.spec.pairing == Pairing::half ? 0 : 1];
+  // With conversions in it too, one chain of latency is too long to overlap over many tokens.
+  const bool is_alone = task.heads == all_heads && all_heads <= 2 &&
+                        (tile_rows <= 4 || task.source.element_bytes > 2);
+  task.by_plan = is_alone && !angles.is_table() && angles.plan.axes == 1 && pairs > 0 &&
+                         pairs % pairs_per_group == 0 && task.route.pass_count == 1
+                     ? rotate.by_plan
+                     : nullptr;
 }
 
 }  // namespace fastrope::detail

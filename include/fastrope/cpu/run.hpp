@@ -22,13 +22,13 @@ template <class PlanOrTable>
 using TableElement = decltype(element_of(std::declval<const PlanOrTable&>()));
 
 template <class Element, class ViewOrOperand>
-static FASTROPE_INLINE void describe(Task& task, const ViewOrOperand& operand, int path) noexcept {
+static FASTROPE_INLINE void describe_task(Task& task, const ViewOrOperand& operand) noexcept {
   using Types = TypesOf<ViewOrOperand>;
   using From = typename Types::From;
   using To = typename Types::To;
-  static_cast<AnyOperand&>(task) = describe(operand);
-  task.kernels = kernels_by_path<From, To, Types::when> + path;
-  task.make_angles = angle_kernel_by_path<Element, Arithmetic<From, To>>[path];
+  describe(task, operand);
+  task.kernels = kernels_by_path<From, To, Types::when>;
+  task.make_angles = angle_kernel_by_path<Element, Arithmetic<From, To>>;
 }
 
 /// How many rows and head sets of angles fit a tile.
@@ -37,7 +37,7 @@ static FASTROPE_INLINE void size_tiles(Setup& setup, Index real_bytes) noexcept 
   setup.tile_rows = setup.tile_sets = 1;
   if (setup.angles.grid.rows() == 1 && plan.head_sets == 1) return;
   const Index room = sets_in_tile(plan, real_bytes);
-  setup.tile_sets = smaller(room, plan.head_sets);
+  setup.tile_sets = pairs_of(plan.spec) > max_tile_pairs ? 1 : smaller(room, plan.head_sets);
   setup.tile_rows = smaller(room / setup.tile_sets, max_tile_rows);
 }
 
@@ -52,15 +52,17 @@ static FASTROPE_INLINE Status check_addresses(Span<Described> operands,
   return {};
 }
 
-static FASTROPE_NOINLINE void route_tasks(Setup& setup, Span<Task> tasks) noexcept {
+static FASTROPE_NOINLINE void route_tasks(Setup& setup, Task* first) noexcept {
+  const Span<Task> tasks{first, setup.operands};
   const Angles& angles = setup.angles;
   setup.heads = 0;
   Index real_sizes = 0;
-  setup.has_slots = setup.normalises_rows = false;
+  setup.checks_arrays = angles.is_table();
+  setup.normalises_rows = false;
   for (Task& task : tasks) {
     task.heads = task.source.heads;
     setup.heads += task.heads;
-    setup.has_slots |= task.has_slots();
+    setup.checks_arrays |= task.has_slots();
     setup.normalises_rows |= task.normalises_rows();
     real_sizes |= task.kernels->real_bytes;
   }
@@ -72,18 +74,31 @@ static FASTROPE_NOINLINE void route_tasks(Setup& setup, Span<Task> tasks) noexce
   }
   const Index tile_rows = smaller(angles.grid.rows(), max_unfilled_tile_rows);
   for (Task& task : tasks) {
-    if (task.heads > 0) route_task(task, angles, tile_rows);
+    if (task.heads > 0) route_task(task, angles, tile_rows, setup.heads);
   }
 }
 
-static FASTROPE_NOINLINE Status settle(Setup& setup, Span<Task> tasks) noexcept {
+static FASTROPE_NOINLINE Status settle(Setup& setup, Task* first, Index count) noexcept {
+  const Span<Task> tasks{first, count};
   Angles& angles = setup.angles;
   FASTROPE_TRY(check_shapes(tasks, angles.plan.spec, angles.plan.head_sets, angles.grid));
+  for (Task& task : tasks) {
+    task.kernels += path_of(angles.plan.isa);
+    task.make_angles += path_of(angles.plan.isa);
+  }
+  setup.operands = count;
+  setup.rows = {0, angles.grid.rows()};
   setup.heads = 0;
-  if (angles.grid.rows() == 0) return {};
+  setup.checks_arrays = true;
+  if (setup.rows.end == 0) return {};
   FASTROPE_TRY(check_addresses(tasks, angles));
-  route_tasks(setup, tasks);
+  route_tasks(setup, tasks.first);
   return {};
+}
+
+static FASTROPE_INLINE void point_at(View& view, const View& other) noexcept {
+  view.data = other.data;
+  if (view.has_slots()) view.slots = {other.slots.data, other.slots.type};
 }
 
 /// Gives the tasks the addresses of `operands`, of which there are as many.
@@ -92,7 +107,7 @@ static inline Status rebind(Setup& setup, Span<Task> tasks, AnyOperand* operands
     if (!is_like(operands[i], tasks.first[i]))
       return {Code::bad_operand, "an operand differs from the call's in more than its addresses"};
     operands[i].source.extent = tasks.first[i].source.extent;
-    operands[i].destination.extent = tasks.first[i].destination.extent;
+    operands[i].other.extent = tasks.first[i].destination().extent;
   }
   if (setup.heads == 0) return {};
   FASTROPE_TRY(check_addresses(Span<AnyOperand>{operands, tasks.count}, setup.angles));
@@ -100,15 +115,23 @@ static inline Status rebind(Setup& setup, Span<Task> tasks, AnyOperand* operands
   bool routes_hold = true;
   for (Task& task : tasks) {
     routes_hold = routes_hold && task.overwrites_source() == operands->overwrites_source();
-    static_cast<AnyOperand&>(task) = *operands++;
+    task.weights = operands->weights;
+    point_at(task.source, operands->source);
+    if (task.has_destination) point_at(task.other, operands->other);
+    ++operands;
   }
-  if (!routes_hold || was_joined != can_join(tasks, setup.angles)) route_tasks(setup, tasks);
+  if (!routes_hold || was_joined != can_join(tasks, setup.angles)) route_tasks(setup, tasks.first);
   return {};
 }
 
-/// All that `run` checks, where it has more to check than a plan's few plain positions.
-static FASTROPE_NOINLINE Status check_arrays(const Setup& setup, Span<const Task> tasks,
-                                             const Positions& positions) noexcept {
+/// A run with more to mind than a plan and positions that are one number.
+static FASTROPE_NOINLINE Status check_and_walk(const Setup& setup, const Task* first,
+                                               const Part& part,
+                                               const Positions& positions) noexcept {
+  const Span<const Task> tasks{first, setup.operands};
+  FASTROPE_TRY(check_part(part));
+  // Without any operand there are no tokens that the positions could fail to match.
+  if (setup.heads == 0 && are_absent(tasks)) return {};
   if (positions.kind >= Positions::Kind::batch_offsets) {
     FASTROPE_TRY(check_position_arrays(positions, setup.angles,
                                        [&](const void* data, Index bytes) FASTROPE_INLINE_LAMBDA {
@@ -117,34 +140,26 @@ static FASTROPE_NOINLINE Status check_arrays(const Setup& setup, Span<const Task
   }
   if (setup.heads == 0) return {};
   if (setup.angles.is_table()) FASTROPE_TRY(check_table_rows(setup.angles, positions));
-  if (!setup.has_slots) return {};
   for (const Task& task : tasks) FASTROPE_TRY(check_slots(task));
+  walk(setup, first, part, positions);
   return {};
 }
 
-static FASTROPE_NOINLINE void walk_call(const Setup& setup, Span<const Task> tasks, Part part,
-                                        const Positions& positions) noexcept {
-  [[maybe_unused]] const RoundToNearest in_conversions;
-  walk_part(setup, tasks, part, positions);
+static FASTROPE_NOINLINE Status run_interpreted(const Setup& setup, const Task* tasks,
+                                                const Part& part,
+                                                const Positions& positions) noexcept {
+  return check_and_walk(setup, tasks, part, interpret(positions, setup.angles));
 }
 
-static FASTROPE_INLINE Status check_and_walk(const Setup& setup, Span<const Task> tasks, Part part,
-                                             const Positions& positions) noexcept {
-  FASTROPE_TRY(check_part(part));
-  // Without any operand there are no tokens that the positions could fail to match.
-  if (setup.heads == 0) return are_absent(tasks) ? Status{} : check_arrays(setup, tasks, positions);
-  if (positions.kind >= Positions::Kind::batch_offsets || setup.has_slots ||
-      setup.angles.is_table())
-    FASTROPE_TRY(check_arrays(setup, tasks, positions));
-  walk_call(setup, tasks, part, positions);
-  return {};
-}
-
-static FASTROPE_NOINLINE Status run(const Setup& setup, const Task* first, Index count, Part part,
+static FASTROPE_NOINLINE Status run(const Setup& setup, const Task* tasks, const Part& part,
                                     const Positions& positions) noexcept {
   if (needs_interpreting(positions, setup.angles))
-    return check_and_walk(setup, {first, count}, part, interpret(positions, setup.angles));
-  return check_and_walk(setup, {first, count}, part, positions);
+    return run_interpreted(setup, tasks, part, positions);
+  if (setup.checks_arrays || positions.kind >= Positions::Kind::batch_offsets ||
+      !check_part(part).ok())
+    return check_and_walk(setup, tasks, part, positions);
+  walk(setup, tasks, part, positions);
+  return {};
 }
 
 template <class PlanOrTable, class... Operands>
@@ -153,20 +168,19 @@ static FASTROPE_INLINE Status describe_and_settle(Setup& setup, Task* tasks, Act
                                                   const Operands&... operands) noexcept {
   static_assert(sizeof...(Operands) > 0, "a call needs an operand");
   FASTROPE_TRY(describe(setup.angles, action, angles));
-  const int path = path_of(setup.angles.plan.isa);
   Task* next = tasks;
-  (describe<TableElement<PlanOrTable>>(*next++, operands, path), ...);
-  return settle(setup, {tasks, sizeof...(Operands)});
+  (describe_task<TableElement<PlanOrTable>>(*next++, operands), ...);
+  return settle(setup, tasks, sizeof...(Operands));
 }
 
 template <class PlanOrTable, class... Operands>
-static FASTROPE_INLINE Status run_once(Action action, Part part, const PlanOrTable& angles,
+static FASTROPE_INLINE Status run_once(Action action, const Part& part, const PlanOrTable& angles,
                                        const Positions& positions,
                                        const Operands&... operands) noexcept {
   Setup setup;
   Task tasks[sizeof...(Operands)];
   FASTROPE_TRY(describe_and_settle(setup, tasks, action, angles, operands...));
-  return run(setup, tasks, sizeof...(Operands), part, positions);
+  return run(setup, tasks, part, positions);
 }
 
 }  // namespace fastrope::detail

@@ -20,18 +20,20 @@ inline constexpr float zero_weights[max_staged_channels]{};
 /// What a call settles for all its operands.
 struct Setup {
   Angles angles;
+  Index operands;
+  Range rows;
   Index heads;  // Of all operands; 0 if there is nothing to do.
   Index tile_rows;
   Index tile_sets;
   bool reads_table_in_place;
-  bool has_slots;
+  bool checks_arrays;  // Slots or a table, at each run.
   bool normalises_rows;
 };
 
 struct Walk {
   const Setup* setup;
   const Positions* positions;
-  AngleKernel made_by;  // Of the angles in the tile; null if it has none yet.
+  const AngleKernel* made_by;  // Of the angles in the tile; null if it has none yet.
   AngleTile tile;
 };
 
@@ -47,7 +49,7 @@ static FASTROPE_INLINE void need_angles(Walk& walk, const Task& task, Index firs
   tile.pairs = pairs;
   tile.use_room(task.kernels->real_bytes);
   if (walk.positions->kind == Positions::Kind::constant) tile.row_step = 0;
-  task.make_angles(angles, *walk.positions, tile);
+  (*task.make_angles)(angles, *walk.positions, tile);
   walk.made_by = task.make_angles;
 }
 
@@ -76,17 +78,30 @@ static FASTROPE_INLINE std::byte* locate(const View& view, Index row, Index& tok
 }
 
 /// Takes `slice`, which starts at `token` of the run and at `head`, through some of the passes.
-static FASTROPE_INLINE void run_passes(const Route& route, Range passes, const Slice& slice,
+///
+/// Kernels change angles and weights only from token to token. So where those change within a
+/// slice's one token, each `group` of its heads pose as a token.
+static FASTROPE_INLINE void run_passes(const Route& route, Range passes, Slice& slice, Index group,
                                        const Run& run, Index token, Index head,
                                        std::byte* buffer) noexcept {
+  if (group != 0) {
+    slice.tokens = slice.heads / group;
+    slice.heads = group;
+  }
   for (const Pass& pass : Span<const Pass>{route.passes + passes.begin, passes.size()}) {
+    Pass regrouped;
+    if (group != 0) {
+      regrouped = pass;
+      regrouped.token = {group * pass.head.source, group * pass.head.destination};
+    }
     const std::byte* const from =
         pass.reads_buffer ? buffer
                           : run.source + token * pass.token.source + head * pass.head.source;
     std::byte* const to = pass.writes_buffer ? buffer
                                              : run.destination + token * pass.token.destination +
                                                    head * pass.head.destination;
-    pass.kernel(pass, slice, from + pass.start.source, to + pass.start.destination);
+    pass.kernel(group != 0 ? regrouped : pass, slice, from + pass.start.source,
+                to + pass.start.destination);
   }
 }
 
@@ -100,37 +115,35 @@ static FASTROPE_NOINLINE double row_factor(const Task& task, Slice slice, const 
   double total = 0;
   for (Index head = 0; head < task.heads; head += slice.heads) {
     slice.heads = smaller(route.slice_heads, task.heads - head);
-    run_passes(route, {0, route.row_passes}, slice, run, token, head, buffer);
+    run_passes(route, {0, route.row_passes}, slice, 0, run, token, head, buffer);
     for (Index i = 0; i < slice.heads; ++i) total += sums.real(i);
   }
   return task.scale / std::sqrt(total / static_cast<double>(weights_needed(task)) + task.epsilon);
 }
 
 /// Points a slice that starts at `head` at its angles. With several head sets, cuts it down to a
-/// part of one set, or to whole sets of one tile.
-static FASTROPE_INLINE void aim_at_angles(Walk& walk, const Task& task, const Route& route,
-                                          Slice& slice, Index token, Index head) noexcept {
+/// part of one set, or to whole sets of one tile, whose number of heads it then returns.
+static FASTROPE_INLINE Index aim_at_angles(Walk& walk, const Task& task, const Route& route,
+                                           Slice& slice, Index token, Index head) noexcept {
   const Index head_sets = walk.setup->angles.plan.head_sets;
   const Index tile_sets = walk.setup->tile_sets;
   const AngleTile& tile = walk.tile;
   const Index per_set = head_sets == 1 ? task.heads : task.heads / head_sets;
   const Index set = head < per_set ? 0 : head / per_set;
   need_angles(walk, task, set < tile_sets ? 0 : set - set % tile_sets, route.pairs);
-  const Index left_in_set = (set + 1) * per_set - head;
-  slice.set_step = 0;
-  if (slice.heads > left_in_set) {
-    if (left_in_set < per_set || (task.normalises_rows() && per_set > 1)) {
-      slice.heads = left_in_set;
-    } else {
-      slice.heads = smaller(slice.heads / per_set, tile.sets.end - set) * per_set;
-      slice.group = per_set;
-      slice.set_step = tile.set_step;
-    }
-  }
   const Index skipped = token * tile.row_step + (set - tile.sets.begin) * tile.set_step;
   slice.cos = tile.cos + skipped;
   slice.sin = tile.sin + skipped;
-  slice.row_step = tile.row_step;
+  slice.row_step = slice.weight_step != 0 ? 0 : tile.row_step;
+  const Index left_in_set = (set + 1) * per_set - head;
+  if (slice.heads <= left_in_set) return 0;
+  if (left_in_set < per_set || route.slice_tokens > 1 || (slice.weight_step != 0 && per_set > 1)) {
+    slice.heads = left_in_set;
+    return 0;
+  }
+  slice.heads = smaller(slice.heads / per_set, tile.sets.end - set) * per_set;
+  slice.row_step = tile.set_step;
+  return per_set;
 }
 
 /// The heads after a part's last are another thread's, and are not prefetched.
@@ -140,12 +153,14 @@ static FASTROPE_INLINE Index lookahead_for(const Task& task, const Route& route,
 }
 
 static FASTROPE_NOINLINE void walk_slices(Walk& walk, const Task& task, const Route& route,
-                                          Range heads) noexcept {
+                                          Index first_head, Index end_head) noexcept {
+  const Range heads{first_head, end_head};
   alignas(64) std::byte buffer[buffer_bytes];
-  alignas(64) double factors[max_staged_heads];
+  alignas(64) double factors[max_staged_heads + 8];  // And one register more.
   const bool by_row = task.normalises_rows();
   const bool has_weights = task.weights != nullptr;
   Slice slice;
+  slice.group = route.group;
   slice.lookahead = lookahead_for(task, route, heads);
   slice.weight_step = has_weights && by_row ? task.source.channels() : 0;
   slice.weight_offset = !has_weights || task.norm == Norm::per_head_plus_one ? 1 : 0;
@@ -158,23 +173,26 @@ static FASTROPE_NOINLINE void walk_slices(Walk& walk, const Task& task, const Ro
     run.tokens = rows.size() - run.token;
     run.source = run.destination = locate(task.source, rows.begin + run.token, run.tokens);
     if (task.has_destination)
-      run.destination = locate(task.destination, rows.begin + run.token, run.tokens);
+      run.destination = locate(task.destination(), rows.begin + run.token, run.tokens);
     if (run.source == nullptr || run.destination == nullptr) continue;
 
     for (Index token = 0, head = heads.begin; token < run.tokens && head < heads.end;) {
       slice.tokens = smaller(route.slice_tokens, run.tokens - token);
       slice.heads = smaller(route.slice_heads, heads.end - head);
-      slice.group = slice.weight_step != 0 ? 1 : route.group;
       slice.weights = has_weights ? task.weights + head * slice.weight_step : zero_weights;
       if (by_row && head == 0) slice.scale = row_factor(task, slice, run, token, buffer);
-      if (route.pairs.size() > 0) aim_at_angles(walk, task, route, slice, run.token + token, head);
-      run_passes(route, {route.row_passes, route.pass_count}, slice, run, token, head, buffer);
-      if (route.is_head_major ? token + slice.tokens == run.tokens
-                              : head + slice.heads < heads.end) {
-        head += slice.heads;
+      const Index per_set = route.pairs.size() > 0
+                                ? aim_at_angles(walk, task, route, slice, run.token + token, head)
+                                : 0;
+      const Index token_end = token + slice.tokens;
+      const Index head_end = head + slice.heads;
+      run_passes(route, {route.row_passes, route.pass_count}, slice,
+                 slice.weight_step != 0 ? 1 : per_set, run, token, head, buffer);
+      if (route.is_head_major ? token_end == run.tokens : head_end < heads.end) {
+        head = head_end;
         token = route.is_head_major ? 0 : token;
       } else {
-        token += slice.tokens;
+        token = token_end;
         head = route.is_head_major ? head : heads.begin;
       }
     }
@@ -182,7 +200,8 @@ static FASTROPE_NOINLINE void walk_slices(Walk& walk, const Task& task, const Ro
 }
 
 /// For a very wide head: some of its pairs at a time, then some of its other channels.
-static FASTROPE_NOINLINE void walk_columns(Walk& walk, const Task& task, Range heads) noexcept {
+static FASTROPE_NOINLINE void walk_columns(Walk& walk, const Task& task, Index first_head,
+                                           Index end_head) noexcept {
   const Angles& angles = walk.setup->angles;
   const Range rotary = task.rotary_range(angles.plan.spec);
   const Range kinds[] = {
@@ -193,7 +212,7 @@ static FASTROPE_NOINLINE void walk_columns(Walk& walk, const Task& task, Range h
       const bool are_pairs = &all == kinds;
       Route column;
       lay_route(column, task, angles, are_pairs ? some : Range{}, are_pairs ? Range{} : some);
-      walk_slices(walk, task, column, heads);
+      walk_slices(walk, task, column, first_head, end_head);
     }
   }
 }
@@ -201,8 +220,8 @@ static FASTROPE_NOINLINE void walk_columns(Walk& walk, const Task& task, Range h
 static FASTROPE_INLINE void walk_task(Walk& walk, const Task& task, Range heads) noexcept {
   const Route& route = task.route;
   if (!task.in_one_slice)
-    return task.in_columns ? walk_columns(walk, task, heads)
-                           : walk_slices(walk, task, route, heads);
+    return task.in_columns ? walk_columns(walk, task, heads.begin, heads.end)
+                           : walk_slices(walk, task, route, heads.begin, heads.end);
   // Decoding makes such calls for every layer, and the search for slices would double their cost.
   const AngleTile& tile = walk.tile;
   Slice slice;
@@ -210,45 +229,55 @@ static FASTROPE_INLINE void walk_task(Walk& walk, const Task& task, Range heads)
   slice.heads = heads.size();
   slice.group = route.group;
   slice.lookahead = lookahead_for(task, route, heads);
+  std::uint32_t positions[max_tile_rows];
+  if (task.by_plan != nullptr &&
+      read_small_positions(*walk.positions, walk.setup->angles.grid, tile.rows, positions)) {
+    const Pass& pass = route.passes[0];
+    slice.angles = &walk.setup->angles;
+    slice.positions = positions;
+    slice.cos = slice.sin = nullptr;
+    slice.row_step = 0;
+    return task.by_plan(pass, slice,
+                        task.source.data + tile.rows.begin * pass.token.source +
+                            heads.begin * pass.head.source + pass.start.source,
+                        task.destination().data + tile.rows.begin * pass.token.destination +
+                            heads.begin * pass.head.destination + pass.start.destination);
+  }
   if (task.rotates()) {
     need_angles(walk, task, 0, route.pairs);
     slice.cos = tile.cos;
     slice.sin = tile.sin;
     slice.row_step = tile.row_step;
-    slice.set_step = 0;
   }
-  run_passes(route, {0, route.pass_count}, slice, {task.source.data, task.destination.data, 0, 0},
-             tile.rows.begin, heads.begin, nullptr);
+  run_passes(route, {0, route.pass_count}, slice, 0,
+             {task.source.data, task.destination().data, 0, 0}, tile.rows.begin, heads.begin,
+             nullptr);
 }
 
-/// `heads` counts across all operands, in order.
-static FASTROPE_INLINE void walk_block(const Setup& setup, Span<const Task> tasks,
-                                       const Positions& positions, Range rows,
-                                       Range heads) noexcept {
-  const bool fills_tile = positions.kind != Positions::Kind::constant &&
-                          !(setup.reads_table_in_place && counts_up(positions, setup.angles.grid));
-  const Index tile_rows = fills_tile ? setup.tile_rows : max_unfilled_tile_rows;
+/// `first_head` and `end_head` count across all operands, in order.
+static FASTROPE_NOINLINE void walk_tile(const Setup& setup, const Task* tasks,
+                                        const Positions& positions, const Range& rows,
+                                        Index first_head, Index end_head) noexcept {
   Walk walk;
   walk.setup = &setup;
   walk.positions = &positions;
-  for (Index row = rows.begin; row < rows.end; row += tile_rows) {
-    walk.tile.rows = {row, smaller(row + tile_rows, rows.end)};
-    walk.made_by = nullptr;
-    Range left = heads;
-    for (const Task& task : tasks) {
-      const Range own{larger(left.begin, 0), smaller(left.end, task.heads)};
-      if (own.size() > 0) walk_task(walk, task, own);
-      left = {left.begin - task.heads, left.end - task.heads};
-    }
+  walk.made_by = nullptr;
+  walk.tile.rows.begin = rows.begin;
+  walk.tile.rows.end = rows.end;
+  for (const Task* task = tasks; end_head > 0; ++task) {
+    const Range own{larger(first_head, 0), smaller(end_head, task->heads)};
+    if (own.size() > 0) walk_task(walk, *task, own);
+    first_head -= task->heads;
+    end_head -= task->heads;
   }
 }
 
 /// A part is a run of all the call's heads, token by token: the end of one token, whole tokens,
 /// and the start of another. A norm over whole rows keeps each token in one part.
-static FASTROPE_INLINE void walk_part(const Setup& setup, Span<const Task> tasks, Part part,
-                                      const Positions& positions) noexcept {
+static FASTROPE_NOINLINE void walk_part(const Setup& setup, const Task* tasks, const Part& part,
+                                        const Positions& positions) noexcept {
   const Index heads = setup.heads;
-  Range rows{0, setup.angles.grid.rows()};
+  Range rows = setup.rows;
   Index first_head = 0;
   Index last_heads = 0;  // Of the row after `rows`.
   if (part.count > 1 && setup.normalises_rows) {
@@ -259,12 +288,24 @@ static FASTROPE_INLINE void walk_part(const Setup& setup, Span<const Task> tasks
     first_head = share.begin % heads;
     last_heads = share.end % heads;
   }
+  const bool fills_tile = positions.kind != Positions::Kind::constant &&
+                          !(setup.reads_table_in_place && counts_up(positions, setup.angles.grid));
+  const Index tile_rows = fills_tile ? setup.tile_rows : max_unfilled_tile_rows;
   for (Index row = rows.begin; row < rows.end + (last_heads > 0 ? 1 : 0); first_head = 0) {
-    const Index end = row < rows.end && first_head == 0 ? rows.end : row + 1;
-    walk_block(setup, tasks, positions, {row, end},
-               {first_head, row == rows.end ? last_heads : heads});
+    const Index end =
+        row < rows.end && first_head == 0 ? smaller(row + tile_rows, rows.end) : row + 1;
+    walk_tile(setup, tasks, positions, {row, end}, first_head,
+              row == rows.end ? last_heads : heads);
     row = end;
   }
+}
+
+static FASTROPE_INLINE void walk(const Setup& setup, const Task* tasks, const Part& part,
+                                 const Positions& positions) noexcept {
+  [[maybe_unused]] const RoundToNearest in_conversions;
+  if (part.count > 1 || setup.rows.end > setup.tile_rows)
+    return walk_part(setup, tasks, part, positions);
+  walk_tile(setup, tasks, positions, setup.rows, 0, setup.heads);
 }
 
 }  // namespace fastrope::detail

@@ -122,14 +122,14 @@ static inline Status plan_operand(const AnyOperand& operand, const Target& targe
   if (rows > (Index{1} << 30) / heads || operand.source.channels() > (Index{1} << 30) / heads)
     return {Code::bad_view,
             "on a GPU an operand has at most 2^30 heads, and 2^30 channels to a token"};
-  if (!is_aligned(operand.source, sizeof(From)) || !is_aligned(operand.destination, sizeof(To)))
+  if (!is_aligned(operand.source, sizeof(From)) || !is_aligned(operand.destination(), sizeof(To)))
     return {Code::bad_view, "on a GPU a view's data must be aligned to its elements"};
   if (operand.normalises_rows() && operand.rotates() && target.plan.head_sets != 1)
     return {Code::bad_operand, "on a GPU a norm over whole rows cannot have frequencies per head"};
 
   const Range rotary = operand.rotary_range(target.plan.spec);
   job.source = operand.source;
-  job.destination = operand.destination;
+  job.destination = operand.destination();
   job.gain = gain_job(operand);
   job.channels = static_cast<int>(operand.source.channels());
   job.first_channel = static_cast<int>(rotary.begin);
@@ -141,7 +141,7 @@ static inline Status plan_operand(const AnyOperand& operand, const Target& targe
   job.is_wide =
       (job.channels | job.first_channel | job.pairs) % wide == 0 &&
       is_aligned(operand.source, alignof(Chunk<From, wide>)) &&
-      is_aligned(operand.destination, alignof(Chunk<To, wide>)) &&
+      is_aligned(operand.destination(), alignof(Chunk<To, wide>)) &&
       reinterpret_cast<std::uintptr_t>(job.gain.weights) % alignof(Chunk<float, wide>) == 0;
   divide_among_teams(job, rows, operand.rotates() ? target.plan.head_sets : 1,
                      job.is_wide ? wide : 1, target.heads_to_fill);
@@ -154,7 +154,8 @@ static inline Status plan_launch(Launch<sizeof...(Operands)>& launch, Action act
                                  const Target& target, const Positions& positions,
                                  const Operands&... operands) noexcept {
   const PlanView& plan = target.plan;
-  AnyOperand described[] = {describe(operands)...};
+  AnyOperand described[sizeof...(Operands)];
+  describe_each(described, operands...);
   const Span<AnyOperand> all{described, sizeof...(Operands)};
   launch = {{plan,
              action == Action::shift ? as_distances(positions) : positions,

@@ -23,8 +23,8 @@ struct Turn {
 /// Rotates one pair that is held in registers.
 static FASTROPE_SHARED void rotate_pair(Turn turn, float& u, float& v) noexcept {
   using detail::portable::F32;
-  const float rotated_u = mul_add(F32{u}, F32{turn.cos}, F32{v * -turn.sin}).raw;
-  v = mul_add(F32{v}, F32{turn.cos}, F32{u * turn.sin}).raw;
+  const float rotated_u = mul_add(F32{v}, F32{-turn.sin}, F32{u * turn.cos}).raw;
+  v = mul_add(F32{u}, F32{turn.sin}, F32{v * turn.cos}).raw;
   u = rotated_u;
 }
 
@@ -55,7 +55,7 @@ static FASTROPE_SHARED Turns<N> turns_at(const PlanView& plan, float scale, bool
   }
   Turns<N> turns;
   for (int i = 0; i < N; ++i) {
-    const auto angle = cos_sin(phases[i], portable::F32{scale}, turns_back ? 1U << 31 : 0);
+    const auto angle = cos_sin(phases[i], portable::circle_of(scale, turns_back));
     turns.of[i] = {angle.low.raw, angle.high.raw};
   }
   return turns;

@@ -28,6 +28,48 @@ struct alignas(64) TurnGroup {
   std::uint32_t whole_high[pairs_per_group];
 };
 
+/// sin(i / 32 turns). From the ninth on they are the cosines.
+alignas(64) constexpr float sines_of_32nds[40] = {0,
+                                                  0.195090324F,
+                                                  0.382683426F,
+                                                  0.555570245F,
+                                                  0.707106769F,
+                                                  0.831469595F,
+                                                  0.923879504F,
+                                                  0.980785251F,
+                                                  1,
+                                                  0.980785251F,
+                                                  0.923879504F,
+                                                  0.831469595F,
+                                                  0.707106769F,
+                                                  0.555570245F,
+                                                  0.382683426F,
+                                                  0.195090324F,
+                                                  0,
+                                                  -0.195090324F,
+                                                  -0.382683426F,
+                                                  -0.555570245F,
+                                                  -0.707106769F,
+                                                  -0.831469595F,
+                                                  -0.923879504F,
+                                                  -0.980785251F,
+                                                  -1,
+                                                  -0.980785251F,
+                                                  -0.923879504F,
+                                                  -0.831469595F,
+                                                  -0.707106769F,
+                                                  -0.555570245F,
+                                                  -0.382683426F,
+                                                  -0.195090324F,
+                                                  0,
+                                                  0.195090324F,
+                                                  0.382683426F,
+                                                  0.555570245F,
+                                                  0.707106769F,
+                                                  0.831469595F,
+                                                  0.923879504F,
+                                                  0.980785251F};
+
 /// Divides by 2 pi in twice the precision of a double, so that the frequency a plan reports is
 /// the one it turns at, to 2^-63 of a turn.
 FASTROPE_INLINE Fixed to_turns(double radians) noexcept {

@@ -16,7 +16,6 @@ struct U32 {
 template <class Real>
 constexpr int lanes = 32 / sizeof(Real);
 
-constexpr int held_registers = 2;
 constexpr bool converts_cheaply = true;
 
 template <class T>
@@ -213,6 +212,9 @@ static FASTROPE_VECTOR F32 mul_add(F32 a, F32 b, F32 c) {
 static FASTROPE_VECTOR F64 mul_add(F64 a, F64 b, F64 c) {
   return {_mm256_fmadd_pd(a.raw, b.raw, c.raw)};
 }
+static FASTROPE_VECTOR F32 subtract_product(F32 a, F32 b, F32 c) {
+  return {_mm256_fnmadd_ps(b.raw, c.raw, a.raw)};
+}
 
 static FASTROPE_VECTOR F32 over_root(F32 a, F32 b) {
   return {_mm256_div_ps(a.raw, _mm256_sqrt_ps(b.raw))};
@@ -221,6 +223,15 @@ static FASTROPE_VECTOR F64 over_root(F64 a, F64 b) {
   return {_mm256_div_pd(a.raw, _mm256_sqrt_pd(b.raw))};
 }
 
+static FASTROPE_VECTOR float sum_of_lanes(F32 x) {
+  const __m128 four = _mm_add_ps(_mm256_castps256_ps128(x.raw), _mm256_extractf128_ps(x.raw, 1));
+  const __m128 two = _mm_add_ps(four, _mm_movehl_ps(four, four));
+  return _mm_cvtss_f32(_mm_add_ss(two, _mm_movehdup_ps(two)));
+}
+static FASTROPE_VECTOR double sum_of_lanes(F64 x) {
+  const __m128d two = _mm_add_pd(_mm256_castpd256_pd128(x.raw), _mm256_extractf128_pd(x.raw, 1));
+  return _mm_cvtsd_f64(_mm_add_sd(two, _mm_unpackhi_pd(two, two)));
+}
 static FASTROPE_VECTOR float first_lane(F32 x) { return _mm256_cvtss_f32(x.raw); }
 static FASTROPE_VECTOR std::uint32_t max_of_lanes(U32 x) {
   __m128i most = _mm_max_epu32(_mm256_castsi256_si128(x.raw), _mm256_extracti128_si256(x.raw, 1));

@@ -16,7 +16,6 @@ struct U32 {
 template <class Real>
 constexpr int lanes = 64 / sizeof(Real);
 
-constexpr int held_registers = 4;
 constexpr bool converts_cheaply = true;
 
 template <class T>
@@ -216,6 +215,9 @@ static FASTROPE_VECTOR F32 mul_add(F32 a, F32 b, F32 c) {
 static FASTROPE_VECTOR F64 mul_add(F64 a, F64 b, F64 c) {
   return {_mm512_fmadd_pd(a.raw, b.raw, c.raw)};
 }
+static FASTROPE_VECTOR F32 subtract_product(F32 a, F32 b, F32 c) {
+  return {_mm512_fnmadd_ps(b.raw, c.raw, a.raw)};
+}
 
 static FASTROPE_VECTOR F32 over_root(F32 a, F32 b) {
   return {_mm512_div_ps(a.raw, _mm512_maskz_sqrt_ps(all_16, b.raw))};
@@ -224,6 +226,15 @@ static FASTROPE_VECTOR F64 over_root(F64 a, F64 b) {
   return {_mm512_div_pd(a.raw, _mm512_maskz_sqrt_pd(all_8, b.raw))};
 }
 
+static FASTROPE_VECTOR float sum_of_lanes(F32 x) {
+  const __m512i bits = _mm512_castps_si512(x.raw);
+  return sum_of_lanes(avx2::from_bits({half<0>(bits)}) + avx2::from_bits({half<1>(bits)}));
+}
+static FASTROPE_VECTOR double sum_of_lanes(F64 x) {
+  const __m512i bits = _mm512_castpd_si512(x.raw);
+  return sum_of_lanes(avx2::F64{_mm256_castsi256_pd(half<0>(bits))} +
+                      avx2::F64{_mm256_castsi256_pd(half<1>(bits))});
+}
 static FASTROPE_VECTOR float first_lane(F32 x) { return _mm512_cvtss_f32(x.raw); }
 static FASTROPE_VECTOR std::uint32_t max_of_lanes(U32 x) {
   return avx2::max_of_lanes({_mm256_max_epu32(half<0>(x.raw), half<1>(x.raw))});
@@ -242,6 +253,12 @@ static FASTROPE_VECTOR F32 negate_if(U32 flags, F32 x) {
       _mm512_castps_si512(x.raw), _mm512_and_epi32(flags.raw, splat(float_sign).raw)))};
 }
 static FASTROPE_VECTOR F64 negate_if(U32 flags, F64 x) { return select(flags, -x, x); }
+
+/// `scale` times those of 32 `values` that `indices` name.
+static FASTROPE_VECTOR F32 look_up(const float* values, F32 scale, U32 indices) {
+  return {_mm512_permutex2var_ps(_mm512_mul_ps(_mm512_loadu_ps(values), scale.raw), indices.raw,
+                                 _mm512_mul_ps(_mm512_loadu_ps(values + 16), scale.raw))};
+}
 
 static FASTROPE_VECTOR Twin<F32> zip(F32 a, F32 b) {
   const __m512i low = _mm512_set_epi32(23, 7, 22, 6, 21, 5, 20, 4, 19, 3, 18, 2, 17, 1, 16, 0);

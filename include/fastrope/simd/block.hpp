@@ -4,10 +4,6 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// The most pairs whose angles a kernel holds at once.
-template <class Real>
-constexpr int wide_block = held_registers* lanes<Real>;
-
 template <int N, int Narrowest, class Visit>
 static FASTROPE_VECTOR void for_each_tail_block(Index first, Index count, const Visit& visit) {
   if constexpr (N >= Narrowest) {
@@ -51,6 +47,17 @@ static FASTROPE_VECTOR Twin<Half> operator*(Twin<Half> a, Twin<Half> b) {
 template <class Half>
 static FASTROPE_VECTOR Twin<Half> mul_add(Twin<Half> a, Twin<Half> b, Twin<Half> c) {
   return {mul_add(a.low, b.low, c.low), mul_add(a.high, b.high, c.high)};
+}
+
+/// a - b * c, rounded as `mul_add` is. An instruction set may have a faster one.
+template <class Register>
+static FASTROPE_VECTOR Register subtract_product(Register a, Register b, Register c) {
+  return mul_add(b, -c, a);
+}
+
+template <class Half>
+static FASTROPE_VECTOR Twin<Half> subtract_product(Twin<Half> a, Twin<Half> b, Twin<Half> c) {
+  return {subtract_product(a.low, b.low, c.low), subtract_product(a.high, b.high, c.high)};
 }
 
 /// `x` in every lane of a block of N.

@@ -69,6 +69,10 @@ static FASTROPE_VECTOR std::uint32_t max_of_lanes(U32 x) {
   const Words two = max_size(x, {Words{x.raw[2], x.raw[3], x.raw[0], x.raw[1]}}).raw;
   return two[0] < two[1] ? two[1] : two[0];
 }
+static FASTROPE_VECTOR float sum_of_lanes(F32 x) {
+  return (x.raw[0] + x.raw[2]) + (x.raw[1] + x.raw[3]);
+}
+static FASTROPE_VECTOR double sum_of_lanes(F64 x) { return x.raw[0] + x.raw[1]; }
 static FASTROPE_VECTOR float first_lane(F32 x) { return x.raw[0]; }
 
 static FASTROPE_VECTOR U32 mul_high(U32 x, std::uint32_t factor) {

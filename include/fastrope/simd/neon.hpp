@@ -16,7 +16,6 @@ struct U32 {
 template <class Real>
 constexpr int lanes = 16 / sizeof(Real);
 
-constexpr int held_registers = 4;
 constexpr bool converts_cheaply = true;
 
 template <class T>
@@ -163,6 +162,8 @@ static FASTROPE_VECTOR F64 mul_add(F64 a, F64 b, F64 c) { return {vfmaq_f64(c.ra
 static FASTROPE_VECTOR F32 over_root(F32 a, F32 b) { return {vdivq_f32(a.raw, vsqrtq_f32(b.raw))}; }
 static FASTROPE_VECTOR F64 over_root(F64 a, F64 b) { return {vdivq_f64(a.raw, vsqrtq_f64(b.raw))}; }
 
+static FASTROPE_VECTOR float sum_of_lanes(F32 x) { return vaddvq_f32(x.raw); }
+static FASTROPE_VECTOR double sum_of_lanes(F64 x) { return vaddvq_f64(x.raw); }
 static FASTROPE_VECTOR float first_lane(F32 x) { return vgetq_lane_f32(x.raw, 0); }
 static FASTROPE_VECTOR std::uint32_t max_of_lanes(U32 x) { return vmaxvq_u32(x.raw); }
 

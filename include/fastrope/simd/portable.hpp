@@ -22,9 +22,6 @@
 
 namespace fastrope::detail::portable {
 
-/// How many registers of cosines a kernel holds, with as many sines, while it walks over heads.
-constexpr int held_registers = 2;
-
 /// Whether 16-bit floats convert so quickly that a pass through the buffer would show.
 constexpr bool converts_cheaply = false;
 

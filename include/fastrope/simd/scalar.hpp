@@ -63,6 +63,8 @@ static FASTROPE_VECTOR F64 round_to_odd(F64 x) { return {detail::round_to_odd(x.
 static FASTROPE_VECTOR U32 min_size(U32 a, U32 b) { return a.raw < b.raw ? a : b; }
 static FASTROPE_VECTOR U32 max_size(U32 a, U32 b) { return a.raw < b.raw ? b : a; }
 static FASTROPE_VECTOR std::uint32_t max_of_lanes(U32 x) { return x.raw; }
+static FASTROPE_VECTOR float sum_of_lanes(F32 x) { return x.raw; }
+static FASTROPE_VECTOR double sum_of_lanes(F64 x) { return x.raw; }
 static FASTROPE_VECTOR float first_lane(F32 x) { return x.raw; }
 
 /// The high half of the unsigned 64-bit product.
