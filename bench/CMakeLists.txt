@@ -24,6 +24,9 @@ endif()
 if(ggml_FOUND)
   target_sources(fastrope-bench PRIVATE ggml.cpp)
   target_link_libraries(fastrope-bench PRIVATE ggml::ggml)
+
+  add_executable(fastrope-bench-ggml ggml_layers.cpp)
+  target_link_libraries(fastrope-bench-ggml PRIVATE fastrope::fastrope ggml::ggml benchmark::benchmark)
 endif()
 
 if(onnxruntime_FOUND)

@@ -8,6 +8,7 @@
 #include <fastrope/fastrope.hpp>
 
 #include "support/every_isa.hpp"
+#include "support/ggml_tensor.hpp"
 #include "support/values.hpp"
 
 namespace {
@@ -78,6 +79,21 @@ TEST_P(Memory, ACallAllocatesNothing) {
   EXPECT_EQ(allocated_bytes, before);
   EXPECT_TRUE(in_place.ok() && converted.ok() && filled.ok() && fused.ok() && was_run &&
               shifted.ok() && !refusal.ok());
+}
+
+TEST(GgmlMemory, ANodeAllocatesNothing) {
+  std::vector<float> data = random_elements(4096, 1);
+  std::int32_t position = 7;
+  const GgmlTensor a = ggml_tensor_of(0, data.data(), {4096, 1, 1, 1});
+  const GgmlTensor b = ggml_tensor_of(26, &position, {1, 1, 1, 1});
+  const std::size_t before = allocated_bytes;
+  bool all_ran = true;
+  for (int n_dims = 0; n_dims <= 4096; n_dims += 128) {
+    const GgmlTensor node = ggml_rope_node(&a, &b, nullptr, {nullptr, n_dims, ggml::neox});
+    all_ran = all_ran && ggml::compute(&node, 0, 2).ok() && ggml::compute(&node, 1, 2).ok();
+  }
+  EXPECT_EQ(allocated_bytes, before);
+  EXPECT_TRUE(all_ran);
 }
 
 TEST(Exhaustion, LeavesAnOwnedTableAsItWas) {

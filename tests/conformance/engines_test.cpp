@@ -33,8 +33,7 @@ TEST_P(GgmlCases, Pass) {
     SCOPED_TRACE(path.filename().string());
     const Json file = read_json(path);
     const Json& given = file["args"];
-    const Floats factors =
-        file["freq_factors"].is_null() ? Floats() : file["freq_factors"].get<Floats>();
+    Floats factors = file["freq_factors"].is_null() ? Floats() : file["freq_factors"].get<Floats>();
     ggml::RopeArgs args{factors.empty() ? nullptr : factors.data(),
                         given["n_dims"],
                         modes.at(given["mode"]),
@@ -60,6 +59,15 @@ TEST_P(GgmlCases, Pass) {
     ASSERT_TRUE(
         succeeds(ggml::rope(plan, &dst, &a, &b, 0, 1, back ? Action::backward : Action::rotate)));
     expect_output(input, output, file["output"], file["atol"], plan.spec());
+
+    Floats in_place = input;
+    const GgmlTensor x = ggml_tensor_of(0, in_place.data(), a.ne);
+    const GgmlTensor c = ggml_tensor_of(0, factors.data(), {count(factors), 1, 1, 1});
+    if (plan.axes() == 1) args.sections = {};
+    GgmlTensor node = ggml_rope_node(&x, &b, factors.empty() ? nullptr : &c, args);
+    if (back) node.op = GGML_OP_ROPE_BACK;
+    ASSERT_TRUE(succeeds(ggml::compute(&node)));
+    expect_output(input, in_place, file["output"], file["atol"], plan.spec());
   }
 }
 

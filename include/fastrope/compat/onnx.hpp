@@ -51,6 +51,10 @@ static FASTROPE_INLINE Status onnx_rotate(Part part, const onnx::Attributes& att
   const Spec spec{
       x.head_dim, 0, attributes.interleaved != 0 ? Pairing::interleaved : Pairing::half,
       attributes.rotary_embedding_dim != 0 ? attributes.rotary_embedding_dim : x.head_dim, 0};
+  // Given such a cache, ONNX Runtime refuses it or steps through it by the wrong width.
+  if (spec.rotary_dim > 0 && cos.sizes[cos.rank - 1] > spec.rotary_dim / 2)
+    return {Code::bad_table,
+            "the caches are wider than half of rotary_embedding_dim, or of the head"};
   const Heads<std::remove_const_t<T>> output{
       y, x.batches, x.tokens, x.heads, x.head_dim, x.batch_stride, x.token_stride, x.head_stride};
   return detail::run_once(Action::rotate, part,

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "fastrope/compat/ggml_args.hpp"
+#include "fastrope/compat/ggml/args.hpp"
 #include "fastrope/model/gguf/architecture.hpp"
 #include "fastrope/model/gguf/keys.hpp"
 #include "fastrope/model/layer_rope.hpp"
@@ -105,15 +105,13 @@ class GeometryReader {
   }
 
   void deal_pairs(const std::vector<int>& sizes, LayerRope& layer) const {
-    ggml::RopeArgs args;
-    args.mode = architecture_.layout == interleaved_sections ? ggml::imrope : ggml::mrope;
-    std::copy(sizes.begin(), sizes.end(), args.sections.begin());
-    const Index cycle = Index{sizes[0]} + sizes[1] + sizes[2] + sizes[3];
+    const int mode = architecture_.layout == interleaved_sections ? ggml::imrope : ggml::mrope;
+    const GgmlSections sections{{sizes[0], sizes[1], sizes[2], sizes[3]}};
     // ggml gives leftover pairs to a fourth axis that these models do not have.
-    const bool to_first = args.mode == ggml::imrope && sizes[3] == 0;
+    const bool to_first = mode == ggml::imrope && sizes[3] == 0;
     layer.axes = 4;
     for (Index pair = 0; pair < layer.spec.rotary_dim / 2; ++pair) {
-      const Index axis = ggml_section(args, to_first ? pair : pair % cycle).axis;
+      const Index axis = sections.axis_at(to_first ? pair : pair % sections.cycle(), mode);
       layer.axis_of_pair.push_back(to_first && axis == 3 ? 0 : axis);
     }
   }
