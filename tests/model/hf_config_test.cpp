@@ -199,10 +199,9 @@ TEST(HfConfig, ReadsAnUnknownTypeOnlyByAKnownOne) {
 }
 
 TEST(HfConfig, FindsTheTextModel) {
-  const std::string inner = R"({"model_type": "qwen2", "rope_theta": 5e5})";
   const Result<Plan> expected = make_plan({128, 5e5, half});
   for (const std::string key : {"text_config", "llm_config", "language_config", "decoder_config"}) {
-    const std::string nested = '"' + key + "\": " + inner;
+    const std::string nested = '"' + key + R"(": {"model_type": "qwen2", "rope_theta": 5e5})";
     EXPECT_TRUE(same_plan(plan_of("chat", nested), expected)) << key;
     EXPECT_TRUE(same_plan(plan_of("omni", R"("thinker_config": {)" + nested + "}"), expected));
   }

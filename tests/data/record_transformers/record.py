@@ -62,7 +62,10 @@ def record_types(model_types, folder, keep_all):
             except Exception:  # Many changes give a model that does not run.
                 continue
             optional = dict(may_refuse=True) if case.may_refuse else {}
-            records.append(dict(name=name, config=case.config, **optional, **result))
+            config = json.loads(
+                json.dumps(case.config), object_pairs_hook=lambda p: dict(sorted(p))
+            )
+            records.append(dict(name=name, config=config, **optional, **result))
             if not case.may_refuse:
                 recorded.add(model_type)
     folder.mkdir(parents=True, exist_ok=True)

@@ -51,7 +51,8 @@ class HeadReader {
     } else {
       read_plain(fraction, share, spec);
     }
-    const bool head_is_derived = !is_mla(config_) && !config_["head_dim"] && !type_.sizes.head_dim;
+    const bool head_is_derived =
+        !is_mla(config_) && !config_["head_dim"] && type_.sizes.head_dim == 0;
     for (const Value& layer : own_) {
       layer.refuse_unread([&](const std::string& key, const Json& value) {
         return may_change_rope(key, value) || (key == "skip" && !value.empty()) ||

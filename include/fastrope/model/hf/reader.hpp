@@ -210,7 +210,7 @@ class Reader {
     const Value outer = config_[key];
     if (usual_share(name) < 1) outer.not_null();
     if (!keyed_.empty()) {
-      const Value own = block.stated(key);
+      Value own = block.stated(key);
       // Model types differ in what a block without it takes.
       if (usual_share(name) < 1 || (outer && !outer.equals(1))) own.required();
       return own;

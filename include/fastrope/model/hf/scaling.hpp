@@ -13,23 +13,25 @@
 
 namespace fastrope::detail::hf {
 
-/// The scaling type under its current name.
+/// A scaling type under its current name.
+inline std::string current_name(const Value& kind, const ModelType& type) {
+  std::string name = kind.word().value_or("default");
+  if (name == "mrope") return "default";
+  if (name == "xdrope" && type.axes == Axes::by_channel) return "dynamic";
+  if (name == "deepseek_yarn" && type.is_mla) return "yarn";
+  return type.has(phi3_rules) && (name == "su" || name == "yarn") ? "longrope" : name;
+}
+
 inline std::string read_kind(const Block& block) {
   const ModelType& type = block.config.type;
-  const auto current_name = [&](const Value& value) -> std::string {
-    std::string name = value.word().value_or("default");
-    if (name == "mrope") return "default";
-    if (name == "xdrope" && type.axes == Axes::by_channel) return "dynamic";
-    if (name == "deepseek_yarn" && type.is_mla) return "yarn";
-    return type.has(phi3_rules) && (name == "su" || name == "yarn") ? "longrope" : name;
-  };
   Value first = block.defaults["rope_type"];
   for (const Value& part : block.parts) {
     for (const Value& value : {part["rope_type"], part["type"]}) {
-      if (value && (!first || current_name(first) != current_name(value))) first = first | value;
+      if (value && (!first || current_name(first, type) != current_name(value, type)))
+        first = first | value;
     }
   }
-  std::string kind = current_name(first);
+  std::string kind = current_name(first, type);
   if (kind == "ntk" && type.has(fixed_ntk)) return kind;
   if (kind != "default" && type.has(never_scaled))
     first.must_be("default, as this model type has no scaling");

@@ -197,7 +197,7 @@ inline void lay_over(Json& inner, const Json& outer) {
   }
   if (!inner.is_object()) inner = Json::object();
   for (const auto& [key, value] : outer.items()) {
-    if (value != "default" && value != "mrope") inner[key] = value;
+    if (!(value == "default" || value == "mrope")) inner[key] = value;
   }
 }
 
@@ -207,22 +207,21 @@ inline void check_outer_keys(const TextModel& text_model, const ModelRope& model
                              std::optional<Pairing> pairing) {
   const Config& config = text_model.config;
   for (const Value& outer : text_model.outer) {
-    Json merged = config.object.json();
-    std::string moved;
+    std::vector<std::string> keys;
     for (const std::string& key : outer.keys()) {
-      if (!may_change_rope(key, outer.json()[key]) || !outer[key] ||
-          outer[key].equals(merged.value(key, Json()))) {
-        continue;
+      if (may_change_rope(key, outer.json()[key]) && outer[key] &&
+          !config.object[key].equals(outer[key].json())) {
+        keys.push_back(key);
       }
-      lay_over(merged[key], outer[key].json());
-      if (moved.empty() || key == "rope_scaling") moved = key;
     }
-    if (moved.empty()) continue;
+    if (keys.empty()) continue;
+    Json merged = config.object.json();
+    for (const std::string& key : keys) lay_over(merged[key], outer[key].json());
     Reading again;
     const ModelRope other = read_model(again, {{again, &merged, ""}, config.type}, pairing);
     if (again.error || !rotate_alike(model, other)) {
-      outer[moved].refuse("is outside " + config.object.path() +
-                          ", and may be meant for it: move it there, or remove it");
+      outer[keys.front()].refuse("is outside " + config.object.path() +
+                                 ", and may be meant for it: move it there, or remove it");
     }
   }
 }
