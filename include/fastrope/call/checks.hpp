@@ -178,38 +178,43 @@ static FASTROPE_INLINE bool is_like(const AnyOperand& a, const AnyOperand& b) no
          bit_cast<Index>(a.scale) == bit_cast<Index>(b.scale);
 }
 
-/// Whether the call writes any of `extent` bytes at `data`, or any of the view `gaps` there.
+/// Whether the operands write any of `extent` bytes at `data`, or any of the view `gaps` there.
 template <class Described>
-static inline bool writes_to(Span<Described> operands, const void* data, Index extent,
-                             const View* gaps = nullptr) noexcept {
+static FASTROPE_INLINE bool writes_to(Span<Described> operands, const void* data, Index extent,
+                                      const View* gaps = nullptr) noexcept {
   bool writes = false;
   for (const AnyOperand& operand : operands)
-    writes = writes || overlap(operand.destination(), data, extent, gaps);
+    writes = overlap(operand.destination(), data, extent, gaps) || writes;
   return writes;
 }
 
 /// What depends on where the operands' memory lies, in a call that has tokens.
 template <class Described>
 static FASTROPE_INLINE Status check_addresses(Span<Described> operands) noexcept {
-  for (const AnyOperand& operand : operands) {
+  const Status shared{Code::overlap,
+                      "one operand writes memory that another operand reads or writes"};
+  const Status clobbers{Code::overlap, "an operand writes over the call's slots or weights"};
+  for (Index i = 0; i < operands.count; ++i) {
+    const AnyOperand& operand = operands.first[i];
     const View& source = operand.source;
     const View& destination = operand.destination();
+    const Span<Described> earlier{operands.first, i};
+    if (writes_to(earlier, destination.data, destination.extent, &destination)) return shared;
     if (operand.is_absent()) continue;
-    if (!operand.overwrites_source() && overlap(destination, source))
+    if (!operand.overwrites_source() && writes_to(operands, source.data, source.extent, &source)) {
+      if (!overlap(destination, source)) return shared;
       return {Code::overlap, "a destination overlaps its source without being the same view"};
-    for (const AnyOperand& other : operands) {
-      if ((&other > &operand && overlap(other.destination(), destination)) ||
-          (operand.has_destination && &other != &operand && overlap(other.destination(), source)))
-        return {Code::overlap, "one operand writes memory that another operand reads or writes"};
     }
-    const auto writes_slots = [&](const View& view) FASTROPE_INLINE_LAMBDA {
-      return view.has_slots() &&
-             writes_to(operands, view.slots.data, view.slots.bytes(view.slot_count));
-    };
-    if (writes_slots(source) || writes_slots(destination) ||
-        (operand.weights != nullptr &&
-         writes_to(operands, operand.weights, weights_needed(operand) * size_of<float>)))
-      return {Code::overlap, "an operand writes over the call's slots or weights"};
+    if (source.has_slots() &&
+        writes_to(operands, source.slots.data, source.slots.bytes(source.slot_count)))
+      return clobbers;
+    if (operand.has_destination && destination.has_slots() &&
+        writes_to(operands, destination.slots.data,
+                  destination.slots.bytes(destination.slot_count)))
+      return clobbers;
+    if (operand.weights != nullptr &&
+        writes_to(operands, operand.weights, weights_needed(operand) * size_of<float>))
+      return clobbers;
   }
   return {};
 }

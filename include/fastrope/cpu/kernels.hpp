@@ -81,7 +81,8 @@ struct Slice {
   double weight_offset;
   double scale;
   double epsilon;
-  void* factors;  // [tokens][heads], in the kernel's precision.
+  bool only_measures;  // Then a factor is only the sum of the head's squares.
+  void* factors;       // [tokens][heads], in the kernel's precision.
 };
 
 struct Steps {
@@ -121,14 +122,19 @@ struct Rotations {
 /// null. Between `load` and `store`, or `scale_after`, channels are in a buffer in L1.
 struct Kernels {
   Index real_bytes;  // Of an angle, and of a channel in the buffer.
+  bool keeps_bits;   // Of channels that do not turn.
+  bool is_staged;    // With a gain or through the buffer, and so a few heads at a time.
   Kernel copy_bytes;
   Kernel load;
-  Kernel sum_squares;
   Kernel find_factors;
   Kernel convert;
   Rotations rotate[2];  // Half, interleaved.
   Kernel scale_after;
   Kernel store;
+
+  FASTROPE_INLINE const Rotations& rotations(Pairing pairing) const noexcept {
+    return rotate[pairing == Pairing::half ? 0 : 1];
+  }
 };
 
 }  // namespace fastrope::detail

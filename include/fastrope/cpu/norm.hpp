@@ -15,13 +15,20 @@ static FASTROPE_VECTOR Register squares(Block x) {
   }
 }
 
-/// Leaves each head's sum of squares in the slice's factors.
+/// From the sum of `pass.count` squares of each head, or if that is 0 from the scale alone.
 template <class From, class Real>
-static void sum_squares(const Pass& pass, const Slice& slice, const std::byte* source,
-                        std::byte* destination) {
+static void find_factors(const Pass& pass, const Slice& slice, const std::byte* source,
+                         std::byte* destination) {
   using Register = decltype(splat(Real{}));
   const Index channels = pass.count;
-  auto* const sums = static_cast<Real*>(slice.factors);
+  const Index heads = slice.tokens * slice.heads;
+  auto* const factors = static_cast<Real*>(slice.factors);
+  const auto scale = splat(static_cast<Real>(slice.scale));
+  if (channels == 0) {
+    for (Index head = 0; head < heads; head += lanes<Real>)
+      store_lanes<lanes<Real>>(factors + head, scale);
+    return;
+  }
   for_each_head<From, std::byte>(
       pass, slice, source, destination,
       [&](const From* x, std::byte* /*unused*/, Index head) FASTROPE_LAMBDA {
@@ -30,27 +37,15 @@ static void sum_squares(const Pass& pass, const Slice& slice, const std::byte* s
           sum = sum + squares<Register>(load<decltype(width)::value, Real>(x + first));
         });
         const Real total = sum_of_lanes(sum);
-        std::memcpy(sums + head, &total, sizeof total);
+        std::memcpy(factors + head, &total, sizeof total);
       });
-}
-
-/// From the sums of `pass.count` squares, or if that is 0 from the scale alone.
-template <class Real>
-static void find_factors(const Pass& pass, const Slice& slice, const std::byte* /*source*/,
-                         std::byte* /*destination*/) {
-  const auto scale = splat(static_cast<Real>(slice.scale));
-  const auto share = splat(1 / static_cast<Real>(larger(pass.count, 1)));
+  if (slice.only_measures) return;
+  const auto share = splat(1 / static_cast<Real>(channels));
   const auto epsilon = splat(static_cast<Real>(slice.epsilon));
-  const Index heads = slice.tokens * slice.heads;
-  auto* const factors = static_cast<Real*>(slice.factors);
-  // Whatever was left in the lanes past the last head could be slow to work on.
-  if (pass.count > 0) store_lanes<lanes<Real>>(factors + heads, share);
+  store_lanes<lanes<Real>>(factors + heads, share);  // Leftovers in those lanes could be slow.
   for (Index head = 0; head < heads; head += lanes<Real>) {
-    store_lanes<lanes<Real>>(
-        factors + head,
-        pass.count == 0
-            ? scale
-            : over_root(scale, mul_add(load_lanes<lanes<Real>>(factors + head), share, epsilon)));
+    const auto mean = mul_add(load_lanes<lanes<Real>>(factors + head), share, epsilon);
+    store_lanes<lanes<Real>>(factors + head, over_root(scale, mean));
   }
 }
 

@@ -62,12 +62,13 @@ static constexpr Kernels assemble() {
 
   Kernels kernels{};
   kernels.real_bytes = size_of<Real>;
-  kernels.copy_bytes = copy_bytes;
+  kernels.keeps_bits = is_plain;
+  kernels.is_staged =
+      When != Gain::none || !std::is_same_v<Input, From> || !std::is_same_v<Output, To>;
+  if constexpr (is_plain) kernels.copy_bytes = copy_bytes;
   if constexpr (!std::is_same_v<Input, From>) kernels.load = copy_or_convert<From, Real>();
-  if constexpr (When != Gain::none) {
-    kernels.sum_squares = sum_squares<std::conditional_t<When == Gain::after, Real, Input>, Real>;
-    kernels.find_factors = find_factors<Real>;
-  }
+  if constexpr (When != Gain::none)
+    kernels.find_factors = find_factors<std::conditional_t<When == Gain::after, Real, Input>, Real>;
   if constexpr (!is_plain || !is_floating<From>) kernels.convert = convert_channels<Rotation>;
   kernels.rotate[0] = rotations < Rotation, Pairing::half, is_plain && is_floating < From >> ();
   kernels.rotate[1] = rotations < Rotation, Pairing::interleaved,

@@ -52,6 +52,16 @@ static FASTROPE_INLINE Status check_addresses(Span<Described> operands,
   return {};
 }
 
+static FASTROPE_INLINE Kernel kernel_by_plan(const Setup& setup, const Task& task) noexcept {
+  const PlanView& plan = setup.angles.plan;
+  // With conversions in it too, one chain of latency is too long to overlap over many tokens.
+  const bool suits = task.heads == setup.heads && task.in_one_slice && task.route.pass_count == 1 &&
+                     task.rotates() && !setup.checks_arrays && plan.axes == 1 &&
+                     pairs_of(plan.spec) % pairs_per_group == 0 &&
+                     (setup.rows.end <= 4 || task.source.element_bytes > 2);
+  return suits ? task.kernels->rotations(plan.spec.pairing).by_plan : nullptr;
+}
+
 static FASTROPE_NOINLINE void route_tasks(Setup& setup, Task* first) noexcept {
   const Span<Task> tasks{first, setup.operands};
   const Angles& angles = setup.angles;
@@ -74,8 +84,9 @@ static FASTROPE_NOINLINE void route_tasks(Setup& setup, Task* first) noexcept {
   }
   const Index tile_rows = smaller(angles.grid.rows(), max_unfilled_tile_rows);
   for (Task& task : tasks) {
-    if (task.heads > 0) route_task(task, angles, tile_rows, setup.heads);
+    if (task.heads > 0) route_task(task, angles, tile_rows);
   }
+  setup.by_plan = setup.heads <= 2 ? kernel_by_plan(setup, *first) : nullptr;
 }
 
 static FASTROPE_NOINLINE Status settle(Setup& setup, Task* first, Index count) noexcept {

@@ -28,6 +28,7 @@ struct Setup {
   bool reads_table_in_place;
   bool checks_arrays;  // Slots or a table, at each run.
   bool normalises_rows;
+  Kernel by_plan;  // If not null, the first task's one pass can do without a tile.
 };
 
 struct Walk {
@@ -35,6 +36,8 @@ struct Walk {
   const Positions* positions;
   const AngleKernel* made_by;  // Of the angles in the tile; null if it has none yet.
   AngleTile tile;
+  alignas(64) std::byte buffer[buffer_bytes];
+  alignas(64) double factors[max_staged_heads + 8];  // With room for one more register.
 };
 
 /// Operands of one precision share the tile's angles.
@@ -62,7 +65,7 @@ struct Run {
 };
 
 /// The address of `row`, or null for a negative slot. Cuts `tokens` down to those evenly spaced.
-static FASTROPE_INLINE std::byte* locate(const View& view, Index row, Index& tokens) noexcept {
+static FASTROPE_NOINLINE std::byte* locate(const View& view, Index row, Index& tokens) noexcept {
   if (view.has_slots()) {
     const Index slot = view.slots.integer(row);
     Index count = 1;
@@ -75,6 +78,13 @@ static FASTROPE_INLINE std::byte* locate(const View& view, Index row, Index& tok
   const Index token = row - batch * view.tokens;
   if (token + tokens > view.tokens && !view.has_even_rows()) tokens = view.tokens - token;
   return view.address(batch, token);
+}
+
+/// The same for the source and the destination. Returns whether there is anything to do.
+static FASTROPE_INLINE bool locate(Run& run, const Task& task, Index row) noexcept {
+  run.source = run.destination = locate(task.source, row, run.tokens);
+  if (task.has_destination) run.destination = locate(task.other, row, run.tokens);
+  return run.source != nullptr && run.destination != nullptr;
 }
 
 /// Takes `slice`, which starts at `token` of the run and at `head`, through some of the passes.
@@ -113,6 +123,7 @@ static FASTROPE_NOINLINE double row_factor(const Task& task, Slice slice, const 
                                            ? NumberList::Type::float32
                                            : NumberList::Type::float64};
   double total = 0;
+  slice.only_measures = true;
   for (Index head = 0; head < task.heads; head += slice.heads) {
     slice.heads = smaller(route.slice_heads, task.heads - head);
     run_passes(route, {0, route.row_passes}, slice, 0, run, token, head, buffer);
@@ -146,54 +157,52 @@ static FASTROPE_INLINE Index aim_at_angles(Walk& walk, const Task& task, const R
   return per_set;
 }
 
-/// The heads after a part's last are another thread's, and are not prefetched.
-static FASTROPE_INLINE Index lookahead_for(const Task& task, const Route& route,
-                                           Range heads) noexcept {
-  return heads.end == task.heads ? route.lookahead : 0;
+/// What all of an operand's slices share. The heads after a part's last are another thread's, and
+/// are not prefetched.
+static FASTROPE_INLINE void start_slices(Slice& slice, Walk& walk, const Task& task,
+                                         const Route& route, Index end_head) noexcept {
+  slice.group = route.group;
+  slice.lookahead = end_head == task.heads ? route.lookahead : 0;
+  slice.weight_step = 0;
+  if (task.gain == Gain::none) return;
+  const bool has_weights = task.weights != nullptr;
+  slice.weights = has_weights ? task.weights : zero_weights;
+  if (has_weights && task.normalises_rows()) slice.weight_step = task.source.channels();
+  slice.weight_offset = !has_weights || task.norm == Norm::per_head_plus_one ? 1 : 0;
+  slice.scale = task.scale;
+  slice.epsilon = task.epsilon;
+  slice.only_measures = false;
+  slice.factors = walk.factors;
 }
 
 static FASTROPE_NOINLINE void walk_slices(Walk& walk, const Task& task, const Route& route,
                                           Index first_head, Index end_head) noexcept {
-  const Range heads{first_head, end_head};
-  alignas(64) std::byte buffer[buffer_bytes];
-  alignas(64) double factors[max_staged_heads + 8];  // And one register more.
-  const bool by_row = task.normalises_rows();
-  const bool has_weights = task.weights != nullptr;
   Slice slice;
-  slice.group = route.group;
-  slice.lookahead = lookahead_for(task, route, heads);
-  slice.weight_step = has_weights && by_row ? task.source.channels() : 0;
-  slice.weight_offset = !has_weights || task.norm == Norm::per_head_plus_one ? 1 : 0;
-  slice.scale = task.scale;
-  slice.epsilon = task.epsilon;
-  slice.factors = factors;
-
+  start_slices(slice, walk, task, route, end_head);
   const Range rows = walk.tile.rows;
   for (Run run{}; run.token < rows.size(); run.token += run.tokens) {
     run.tokens = rows.size() - run.token;
-    run.source = run.destination = locate(task.source, rows.begin + run.token, run.tokens);
-    if (task.has_destination)
-      run.destination = locate(task.destination(), rows.begin + run.token, run.tokens);
-    if (run.source == nullptr || run.destination == nullptr) continue;
+    if (!locate(run, task, rows.begin + run.token)) continue;
 
-    for (Index token = 0, head = heads.begin; token < run.tokens && head < heads.end;) {
+    for (Index token = 0, head = first_head; token < run.tokens && head < end_head;) {
       slice.tokens = smaller(route.slice_tokens, run.tokens - token);
-      slice.heads = smaller(route.slice_heads, heads.end - head);
-      slice.weights = has_weights ? task.weights + head * slice.weight_step : zero_weights;
-      if (by_row && head == 0) slice.scale = row_factor(task, slice, run, token, buffer);
+      slice.heads = smaller(route.slice_heads, end_head - head);
+      if (slice.weight_step != 0) slice.weights = task.weights + head * slice.weight_step;
+      if (task.normalises_rows() && head == 0)
+        slice.scale = row_factor(task, slice, run, token, walk.buffer);
       const Index per_set = route.pairs.size() > 0
                                 ? aim_at_angles(walk, task, route, slice, run.token + token, head)
                                 : 0;
       const Index token_end = token + slice.tokens;
       const Index head_end = head + slice.heads;
       run_passes(route, {route.row_passes, route.pass_count}, slice,
-                 slice.weight_step != 0 ? 1 : per_set, run, token, head, buffer);
-      if (route.is_head_major ? token_end == run.tokens : head_end < heads.end) {
+                 slice.weight_step != 0 ? 1 : per_set, run, token, head, walk.buffer);
+      if (route.is_head_major ? token_end == run.tokens : head_end < end_head) {
         head = head_end;
         token = route.is_head_major ? 0 : token;
       } else {
         token = token_end;
-        head = route.is_head_major ? head : heads.begin;
+        head = route.is_head_major ? head : first_head;
       }
     }
   }
@@ -203,61 +212,70 @@ static FASTROPE_NOINLINE void walk_slices(Walk& walk, const Task& task, const Ro
 static FASTROPE_NOINLINE void walk_columns(Walk& walk, const Task& task, Index first_head,
                                            Index end_head) noexcept {
   const Angles& angles = walk.setup->angles;
-  const Range rotary = task.rotary_range(angles.plan.spec);
+  const Spec& spec = angles.plan.spec;
+  const Range rotary = task.rotary_range(spec);
   const Range kinds[] = {
       {0, rotary.size() / 2}, {0, rotary.begin}, {rotary.end, task.source.channels()}};
   for (const Range& all : kinds) {
     for (Index first = all.begin; first < all.end; first += max_tile_pairs) {
       const Range some{first, smaller(first + max_tile_pairs, all.end)};
-      const bool are_pairs = &all == kinds;
-      Route column;
-      lay_route(column, task, angles, are_pairs ? some : Range{}, are_pairs ? Range{} : some);
-      walk_slices(walk, task, column, first_head, end_head);
+      Column column{{}, some, {some.end, some.end}, 0};
+      if (&all == kinds) {
+        const Index width = spec.pairing == Pairing::half ? 1 : 2;
+        const Range u{rotary.begin + width * some.begin, rotary.begin + width * some.end};
+        column = {some, u, u, width == 1 ? u.begin + pairs_of(spec) : 0};
+      }
+      Route route;
+      lay_route(route, task, angles, column);
+      walk_slices(walk, task, route, first_head, end_head);
     }
   }
 }
 
-static FASTROPE_INLINE void walk_task(Walk& walk, const Task& task, Range heads) noexcept {
-  const Route& route = task.route;
-  if (!task.in_one_slice)
-    return task.in_columns ? walk_columns(walk, task, heads.begin, heads.end)
-                           : walk_slices(walk, task, route, heads.begin, heads.end);
-  // Decoding makes such calls for every layer, and the search for slices would double their cost.
+/// Decoding makes such calls for every layer, and the search for slices would double their cost.
+static FASTROPE_INLINE void walk_one_slice(Walk& walk, const Task& task, Index first_head,
+                                           Index end_head) noexcept {
   const AngleTile& tile = walk.tile;
+  const Route& route = task.route;
+  Run run{task.source.data, task.destination().data, 0, 1};
+  if (task.has_slots() && !locate(run, task, 0)) return;
   Slice slice;
   slice.tokens = tile.rows.size();
-  slice.heads = heads.size();
-  slice.group = route.group;
-  slice.lookahead = lookahead_for(task, route, heads);
-  std::uint32_t positions[max_tile_rows];
-  if (task.by_plan != nullptr &&
-      read_small_positions(*walk.positions, walk.setup->angles.grid, tile.rows, positions)) {
-    const Pass& pass = route.passes[0];
-    slice.angles = &walk.setup->angles;
-    slice.positions = positions;
-    slice.cos = slice.sin = nullptr;
-    slice.row_step = 0;
-    return task.by_plan(pass, slice,
-                        task.source.data + tile.rows.begin * pass.token.source +
-                            heads.begin * pass.head.source + pass.start.source,
-                        task.destination().data + tile.rows.begin * pass.token.destination +
-                            heads.begin * pass.head.destination + pass.start.destination);
-  }
+  slice.heads = end_head - first_head;
+  start_slices(slice, walk, task, route, end_head);
   if (task.rotates()) {
     need_angles(walk, task, 0, route.pairs);
     slice.cos = tile.cos;
     slice.sin = tile.sin;
     slice.row_step = tile.row_step;
   }
-  run_passes(route, {0, route.pass_count}, slice, 0,
-             {task.source.data, task.destination().data, 0, 0}, tile.rows.begin, heads.begin,
-             nullptr);
+  run_passes(route, {0, route.pass_count}, slice, 0, run, tile.rows.begin, first_head, walk.buffer);
+}
+
+/// For a call of one or two heads. Returns false if the positions are not of the common kind.
+static FASTROPE_NOINLINE bool walk_by_plan(const Setup& setup, const Task& task,
+                                           const Positions& positions, const Range& rows) noexcept {
+  std::uint32_t small_positions[max_tile_rows];
+  if (!read_small_positions(positions, setup.angles.grid, rows, small_positions)) return false;
+  const Pass& pass = task.route.passes[0];
+  Slice slice;
+  slice.tokens = rows.size();
+  slice.heads = task.heads;
+  slice.lookahead = task.route.lookahead;
+  slice.cos = slice.sin = nullptr;
+  slice.row_step = 0;
+  slice.angles = &setup.angles;
+  slice.positions = small_positions;
+  setup.by_plan(
+      pass, slice, task.source.data + rows.begin * pass.token.source + pass.start.source,
+      task.destination().data + rows.begin * pass.token.destination + pass.start.destination);
+  return true;
 }
 
 /// `first_head` and `end_head` count across all operands, in order.
-static FASTROPE_NOINLINE void walk_tile(const Setup& setup, const Task* tasks,
-                                        const Positions& positions, const Range& rows,
-                                        Index first_head, Index end_head) noexcept {
+static FASTROPE_NOINLINE void walk_tasks(const Setup& setup, const Task* tasks,
+                                         const Positions& positions, const Range& rows,
+                                         Index first_head, Index end_head) noexcept {
   Walk walk;
   walk.setup = &setup;
   walk.positions = &positions;
@@ -265,11 +283,28 @@ static FASTROPE_NOINLINE void walk_tile(const Setup& setup, const Task* tasks,
   walk.tile.rows.begin = rows.begin;
   walk.tile.rows.end = rows.end;
   for (const Task* task = tasks; end_head > 0; ++task) {
-    const Range own{larger(first_head, 0), smaller(end_head, task->heads)};
-    if (own.size() > 0) walk_task(walk, *task, own);
+    const Index first = larger(first_head, 0);
+    const Index end = smaller(end_head, task->heads);
+    if (first < end) {
+      if (task->in_one_slice) {
+        walk_one_slice(walk, *task, first, end);
+      } else if (task->in_columns) {
+        walk_columns(walk, *task, first, end);
+      } else {
+        walk_slices(walk, *task, task->route, first, end);
+      }
+    }
     first_head -= task->heads;
     end_head -= task->heads;
   }
+}
+
+static FASTROPE_INLINE void walk_tile(const Setup& setup, const Task* tasks,
+                                      const Positions& positions, const Range& rows,
+                                      Index first_head, Index end_head) noexcept {
+  if (setup.by_plan == nullptr || end_head - first_head < setup.heads ||
+      !walk_by_plan(setup, *tasks, positions, rows))
+    walk_tasks(setup, tasks, positions, rows, first_head, end_head);
 }
 
 /// A part is a run of all the call's heads, token by token: the end of one token, whole tokens,
