@@ -285,11 +285,10 @@ void tokens_and_threads(benchmark::internal::Benchmark* family) {
 
 BENCHMARK_CAPTURE(warm, neox, GGML_ROPE_TYPE_NEOX);
 BENCHMARK_CAPTURE(warm, normal, GGML_ROPE_TYPE_NORMAL);
-BENCHMARK_CAPTURE(layers, qwen3_0 .6b / op, qwen3_0_6b, Scope::op)->Apply(tokens_and_threads);
-BENCHMARK_CAPTURE(layers, qwen3_0 .6b / chain, qwen3_0_6b, Scope::chain)->Apply(tokens_and_threads);
-BENCHMARK_CAPTURE(layers, llama3 .1_8b / op, llama31_8b, Scope::op)->Apply(tokens_and_threads);
-BENCHMARK_CAPTURE(layers, llama3 .1_8b / chain, llama31_8b, Scope::chain)
-    ->Apply(tokens_and_threads);
+BENCHMARK_CAPTURE(layers, qwen3_op, qwen3_0_6b, Scope::op)->Apply(tokens_and_threads);
+BENCHMARK_CAPTURE(layers, qwen3_chain, qwen3_0_6b, Scope::chain)->Apply(tokens_and_threads);
+BENCHMARK_CAPTURE(layers, llama3_op, llama31_8b, Scope::op)->Apply(tokens_and_threads);
+BENCHMARK_CAPTURE(layers, llama3_chain, llama31_8b, Scope::chain)->Apply(tokens_and_threads);
 
 }  // namespace
 

@@ -336,6 +336,21 @@ TEST_F(Nodes, ThousandsAgreeAndNoneIsRefused) {
   }
 }
 
+TEST_F(Nodes, OfMoreKindsThanAThreadRemembersMayComeInAnyOrder) {
+  std::vector<ggml_tensor*> nodes;
+  for (int i = 0; i < 12; ++i) {
+    ggml_tensor* a = draw_heads(GGML_TYPE_F32, 128, 2);
+    const ggml::RopeArgs args = draw_args(128, modes[i % 5]);
+    nodes.push_back(their_rope(a, positions_for(a, args.mode), draw_factors(64), args, false));
+  }
+  for (int round = 0; round < 600; ++round) {
+    ggml_tensor* node = ggml_set_zero(element_at(nodes, draw(0, round / 50)));
+    ASSERT_TRUE(agree(node, angle_tolerance, [&](int ith, int nth) {
+      return ggml::compute(node, ith, nth);
+    })) << round;
+  }
+}
+
 TEST_F(Nodes, APlanGivesTheSameBits) {
   for (int round = 0; round < 500; ++round) {
     SCOPED_TRACE(round);
@@ -467,6 +482,12 @@ TEST_F(Chains, ThatCannotBeFusedSayWhyAndWriteNothing) {
   ggml_tensor* outside = stored(rope(x), GGML_TYPE_F16);
   static_cast<std::int64_t*>(outside->src[1]->data)[2] = 11;
   expect_refused(outside, 3, Code::bad_slots, "past the end");
+  ggml_tensor* first = ggml_view_3d(c, x, 64, 2, 1, x->nb[1], x->nb[2], 0);
+  outside = stored(ggml_rope(c, first, draw_positions(1), 64, ggml::neox), GGML_TYPE_F16);
+  for (const int row : {-1, 11}) {
+    *static_cast<std::int64_t*>(outside->src[1]->data) = row;
+    expect_refused(outside, 3, Code::bad_slots, "outside");
+  }
 
   // An allocator may put the result where the norm's source, which it takes to be dead, partly was.
   ggml_tensor* reused = rope(normed(x));

@@ -19,6 +19,11 @@ struct GgmlChain {
   const Tensor* slots = nullptr;
   const Tensor* weights = nullptr;
   float epsilon = 0;
+  std::size_t end_offset = 0;  // In bytes. One token goes to its row without slots.
+
+  FASTROPE_INLINE std::byte* end_data() const noexcept {
+    return static_cast<std::byte*>(end->data) + end_offset;
+  }
 };
 
 template <class T, class Tensor>
@@ -71,7 +76,14 @@ static FASTROPE_INLINE Status read_store(const Tensor& view, const Tensor& set_r
   if (!is_vector<std::int64_t>(rows, tokens) && !is_vector<std::int32_t>(rows, tokens))
     return {Code::bad_slots, "a fused store needs contiguous row numbers, one per token"};
   chain.end = &set_rows;
-  chain.slots = &rows;
+  if (tokens != 1 || set_rows.data == nullptr) {
+    chain.slots = &rows;
+    return {};
+  }
+  const Index row =
+      holds<std::int32_t>(rows) ? read<std::int32_t>(rows.data) : read<Index>(rows.data);
+  if (row < 0 || row >= set_rows.ne[1]) return {Code::bad_slots, "a row is outside its cache"};
+  chain.end_offset = static_cast<std::size_t>(row) * set_rows.nb[1];
   return {};
 }
 
@@ -95,11 +107,15 @@ static FASTROPE_INLINE Status read_chain(const Tensor* const* nodes, int count,
 template <class T, class Tensor>
 static FASTROPE_INLINE auto operand_of(const GgmlChain<Tensor>& chain) noexcept {
   const auto keys = operand(heads_of<const float>(*chain.source));
-  if (chain.slots == nullptr) return keys.into(heads_of<T>(*chain.rope));
+  if (chain.end == chain.rope) return keys.into(heads_of<T>(*chain.rope));
   const Heads<T> rows = heads_of<T>(*chain.end);
   const Index head_dim = chain.rope->ne[0] / Element<T>::channels;
-  const Heads<T> cache{rows.data,        1,        rows.heads, chain.rope->ne[1], head_dim, 0,
-                       rows.head_stride, head_dim, rows.fault};
+  Heads<T> cache =
+      token_major(reinterpret_cast<T*>(chain.end_data()), 1, chain.rope->ne[1], head_dim);
+  cache.fault = rows.fault;
+  if (chain.slots == nullptr) return keys.into(cache);
+  cache.tokens = rows.heads;
+  cache.token_stride = rows.head_stride;
   const Tensor& slots = *chain.slots;
   return holds<std::int32_t>(slots)
              ? keys.into(cache, static_cast<const std::int32_t*>(slots.data), slots.ne[0])

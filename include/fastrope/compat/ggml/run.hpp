@@ -28,7 +28,7 @@ static FASTROPE_INLINE void read_layout(const GgmlChain<Tensor>& chain,
   layout.op = static_cast<std::int32_t>(chain.rope->op);
   layout.epsilon = chain.epsilon;
   layout.has_norm = chain.weights != nullptr;
-  layout.is_in_place = source.data == end.data;
+  layout.is_in_place = source.data == chain.end_data();
   layout.has_source_data = source.data != nullptr;
   layout.has_end_data = end.data != nullptr;
 }
@@ -111,7 +111,7 @@ static FASTROPE_INLINE Status run_chain(const GgmlChain<Tensor>& chain, Part par
   // The key has shown that only addresses differ, so this needs less code than `rebind`.
   Task& task = call->task;
   task.source.data = static_cast<std::byte*>(chain.source->data);
-  task.other.data = static_cast<std::byte*>(chain.end->data);
+  task.other.data = chain.end_data();
   if (chain.weights != nullptr) task.weights = static_cast<const float*>(chain.weights->data);
   if (chain.slots != nullptr) task.other.slots.data = chain.slots->data;
   if (call->setup.heads != 0) FASTROPE_TRY(check_addresses(Span<Task>{&task, 1}));
