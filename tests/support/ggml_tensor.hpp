@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <fastrope/compat/ggml/args.hpp>
+#include <fastrope/fastrope.hpp>
 
 namespace fastrope::test {
 
