@@ -47,6 +47,15 @@ TEST_P(Axes, GiveTheWorkedAngles) {
       turned({3.23205, 1.59808}), 5e-6));
 }
 
+TEST(Axial, GivesEachAxisItsOwnRunAndBase) {
+  const Plan plan = *make_plan({12, 100, Pairing::half}, Axial{3, {4, 0, 8}, {9, 2, 16}});
+  const double expected[3][6] = {{1, 1.0 / 3}, {}, {0, 0, 1, 0.5, 0.25, 0.125}};
+  for (Index axis = 0; axis < 3; ++axis) {
+    for (Index pair = 0; pair < 6; ++pair)
+      EXPECT_DOUBLE_EQ(plan.axis_frequency(axis, pair), expected[axis][pair]);
+  }
+}
+
 TEST_P(Axes, SectionsCountPairsAndFrequenciesRunOn) {
   const std::pair<Sections, Values> cases[] = {
       {Sections::contiguous, {0.6569866, 0.9980355, 0.3192247, 0.2955202, 0.0645881, 0.2300017}},
@@ -113,6 +122,12 @@ TEST(AxesRefusals, NameTheCause) {
   EXPECT_TRUE(refuses(OnAxes{2, {0, 1}}, "axis_of_pair"));
   EXPECT_TRUE(refuses(Axial{3}, "divisor"));
   EXPECT_TRUE(refuses(Axial{0}, "number of axes"));
+  EXPECT_TRUE(refuses(Axial{3, {4, 4}}, "length of channels"));
+  EXPECT_TRUE(refuses(Axial{2, {3, 5}}, "even"));
+  EXPECT_TRUE(refuses(Axial{2, {-2, 10}}, "even"));
+  EXPECT_TRUE(refuses(Axial{2, {2, 4}}, "sum of channels"));
+  EXPECT_TRUE(refuses(Axial{2, {}, {100}}, "length of bases"));
+  EXPECT_TRUE(refuses(Axial{2, {}, {100, 1}}, "each base"));
   EXPECT_TRUE(refuses(Mixed{9, Values(36)}, "number of axes"));
   EXPECT_TRUE(refuses(Mixed{2, Values(4)}, "[1][2][4]"));
 
