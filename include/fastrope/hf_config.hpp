@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "fastrope/fastrope.hpp"
+#include "fastrope/model/hf/prompt_layouts.hpp"
 #include "fastrope/model/hf/text_model.hpp"
 #include "fastrope/model/like.hpp"
 #include "fastrope/model/model_rope.hpp"
@@ -28,6 +29,7 @@ inline Result<ModelRope> read(std::string_view json_text, const std::string& lik
   ModelRope model = read_model(reading, text_model->config, pairing);
   if (!reading.error) check_outer_keys(*text_model, model, pairing);
   if (reading.error) return *reading.error;
+  model.place_by(read_placement(*json, like));
   return model;
 }
 

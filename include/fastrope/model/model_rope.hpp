@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "fastrope/model/layer_rope.hpp"
+#include "fastrope/model/prompt/prompt_layout.hpp"
 
 namespace fastrope {
 
@@ -104,6 +105,16 @@ class ModelRope {
     return plan(layer.type, seq_len);
   }
 
+  /// The coordinates of every token of a prompt that mixes text, images, video and audio.
+  Result<PromptPositions> prompt_positions(const std::vector<Segment>& segments) const {
+    if (placement_) return placement_(segments);
+    return Error(Code::bad_model, "the file gives no layout of prompts: fill in a PromptLayout");
+  }
+
+  /// For the readers: what `prompt_positions` calls.
+  using Placement = std::function<Result<PromptPositions>(const std::vector<Segment>&)>;
+  void place_by(Placement placement) { placement_ = std::move(placement); }
+
  private:
   Result<LayerRope> common_settings() const {
     const std::vector<std::string> names = rotating_types();
@@ -126,6 +137,7 @@ class ModelRope {
 
   Types types_;
   std::vector<Layer> layers_;
+  Placement placement_;
 };
 
 }  // namespace fastrope
