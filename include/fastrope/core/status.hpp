@@ -44,8 +44,8 @@ class [[nodiscard]] Status {
 }  // namespace fastrope
 
 /// Returns from the enclosing function if `call` gives a failed `Status`.
-#define FASTROPE_TRY(call)                             \
-  do {                                                 \
-    const ::fastrope::Status fastrope_status = (call); \
-    if (!fastrope_status.ok()) return fastrope_status; \
+#define FASTROPE_TRY(call)                               \
+  do {                                                   \
+    const ::fastrope::Status fastrope_outcome = (call);  \
+    if (!fastrope_outcome.ok()) return fastrope_outcome; \
   } while (false)

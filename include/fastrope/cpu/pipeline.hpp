@@ -48,12 +48,12 @@ static constexpr Rotations rotations() {
 
 /// The rotation itself keeps its type, or converts on one side only. Whatever else an operand needs
 /// is a load into the buffer or a store from it, so the code for many types is a sum, not a
-/// product.
-template <class From, class To, Gain When>
+/// product. Without `MayFuse`, every conversion is such a load or store, which is less code still.
+template <class From, class To, Gain When, bool MayFuse>
 static constexpr Kernels assemble() {
   using Real = Arithmetic<From, To>;
   constexpr bool is_plain = std::is_same_v<From, To> && When == Gain::none;
-  constexpr bool fuses = converts_cheaply || is_plain;
+  constexpr bool fuses = (MayFuse && converts_cheaply) || is_plain;
   using Input = std::conditional_t<fuses && is_floating<From>, From, Real>;
   constexpr bool writes_directly = fuses && is_floating<To> && When != Gain::after &&
                                    (std::is_same_v<Input, To> || std::is_same_v<Input, Real>);

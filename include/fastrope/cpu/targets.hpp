@@ -78,8 +78,9 @@ FASTROPE_END_REGION
 
 namespace fastrope::detail {
 
-template <class From, class To, Gain When>
-static constexpr Kernels kernels_by_path[] = FASTROPE_ON_EACH_PATH(assemble<From, To, When>());
+template <class From, class To, Gain When, bool MayFuse = true>
+static constexpr Kernels kernels_by_path[] =
+    FASTROPE_ON_EACH_PATH(assemble<From, To, When, MayFuse>());
 
 template <class TableElement, class Real>
 static constexpr AngleKernel angle_kernel_by_path[] =

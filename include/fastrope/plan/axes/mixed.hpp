@@ -12,9 +12,10 @@ struct Mixed {
   std::vector<double>
       values{};  ///< Radians per unit of each coordinate: `[head_sets][axes][pairs]`.
   Index head_sets = 1;
+  double magnitude = 1;
 
   Result<Frequencies> frequencies(const Spec& /*spec*/) const {
-    return Frequencies{values, 1, head_sets, axes};
+    return Frequencies{values, magnitude, head_sets, axes};
   }
 };
 
