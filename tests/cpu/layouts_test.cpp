@@ -92,6 +92,32 @@ TEST_P(Layouts, AllGiveTheSameBits) {
   }
 }
 
+TEST(LargeDestinations, GetTheBitsOfARotationInPlace) {
+  // Past 32 MiB, stores are streamed. Heads of 72 start between cache lines.
+  constexpr Index tokens = 9001;
+  constexpr Index heads = 13;
+  const Plan plan = *make_plan({72, 10000, Pairing::half, 48, 8},
+                               PerHead{std::vector<Values>(heads, Values(24, 0.1))});
+  const std::vector<float> pattern = random_elements(997, 1);
+  std::vector<float> source;
+  while (count(source) < tokens * heads * 72)
+    source.insert(source.end(), pattern.begin(), pattern.end());
+  std::vector<float> destination(source.size() + 1);
+  for (const int form : {0, 1, 2, 3}) {
+    const auto view = [&](float* data) {
+      return form % 2 == 0 ? token_major(data, tokens, heads, 72)
+                           : head_major(data, heads, tokens, 72);
+    };
+    const Plan own = form < 2 ? *make_plan(plan.spec()) : plan;
+    float* const written = destination.data() + (form == 2 ? 1 : 0);
+    for (const Index part : {0, 1})
+      ASSERT_TRUE(succeeds(rotate(Part{part, 2}, own, Positions::starting_at(3),
+                                  operand(view(source.data())).into(view(written)))));
+    ASSERT_TRUE(succeeds(rotate(own, Positions::starting_at(3), view(source.data()))));
+    EXPECT_TRUE(std::equal(written, written + tokens * heads * 72, source.data())) << form;
+  }
+}
+
 TEST_P(Layouts, OffsetsExceed32Bits) {
   constexpr std::size_t stride = std::size_t{1} << 30;
   Reservation space(5 * stride * sizeof(float));

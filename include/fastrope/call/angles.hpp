@@ -114,23 +114,17 @@ static inline Status check_table_rows(const Angles& table, const Positions& posi
     const Index first = positions.first;
     return first >= 0 && first <= table.cos.tokens - grid.rows() ? Status{} : outside;
   }
-  constexpr Index at_once = 64;
-  Fixed some[at_once];
-  for (Index row = 0; row < grid.rows(); row += at_once) {
-    const Index count = smaller(at_once, grid.rows() - row);
-    read_coordinates(positions, grid, {row, row + count}, some);
-    for (Index i = 0; i < count; ++i) {
-      if (some[i].whole >= static_cast<std::uint64_t>(table.cos.tokens) || some[i].fraction != 0)
-        return outside;
-    }
+  for (Index row = 0; row < grid.rows(); ++row) {
+    const Index position = table_row(positions, grid, row);
+    if (position < 0 || position >= table.cos.tokens) return outside;
   }
   return {};
 }
 
 /// For positions with arrays. `writes(data, bytes)` says whether the call writes to such memory.
 template <class Writes>
-static FASTROPE_INLINE Status check_positions_are_kept(const Positions& positions,
-                                                       const Writes& writes) noexcept {
+static inline Status check_positions_are_kept(const Positions& positions,
+                                              const Writes& writes) noexcept {
   if (writes(positions.values.data, positions.values.bytes(positions.count * positions.axes)) ||
       (positions.kind == Positions::Kind::ragged &&
        writes(positions.starts.data, positions.starts.bytes(positions.count + 1))))
@@ -139,9 +133,8 @@ static FASTROPE_INLINE Status check_positions_are_kept(const Positions& position
 }
 
 template <class Writes>
-static FASTROPE_INLINE Status check_position_arrays(const Positions& positions,
-                                                    const Angles& angles,
-                                                    const Writes& writes) noexcept {
+static inline Status check_position_arrays(const Positions& positions, const Angles& angles,
+                                           const Writes& writes) noexcept {
   FASTROPE_TRY(check_position_shape(positions, angles.grid, angles.plan.axes));
   if (angles.grid.rows() == 0) return {};
   FASTROPE_TRY(check_position_values(positions, angles.grid));

@@ -63,8 +63,8 @@ static FASTROPE_INLINE Status check_tokens(const View& view, Grid grid,
   return {};
 }
 
-static FASTROPE_INLINE Status check_rotary_range(const AnyOperand& operand, const Spec& spec,
-                                                 Index head_sets) noexcept {
+static inline Status check_rotary_range(const AnyOperand& operand, const Spec& spec,
+                                        Index head_sets) noexcept {
   const Index channels = operand.source.channels();
   if (operand.range == RotaryRange::as_planned && channels != spec.head_dim) {
     return {Code::bad_view,
@@ -91,7 +91,7 @@ static FASTROPE_INLINE Index weights_needed(const AnyOperand& operand) noexcept 
                      operand.source.channels());
 }
 
-static FASTROPE_INLINE Status check_stages(const AnyOperand& operand) noexcept {
+static inline Status check_stages(const AnyOperand& operand) noexcept {
   if (operand.source.channels() > max_staged_channels)
     return {Code::bad_operand, "with a norm, a scale or q8_0, a head has at most 2048 channels"};
   if (operand.norms > 1) return {Code::bad_operand, "an operand has more than one norm"};
@@ -109,8 +109,8 @@ static FASTROPE_INLINE Status check_stages(const AnyOperand& operand) noexcept {
   return {};
 }
 
-static FASTROPE_INLINE Status check_operand(AnyOperand& operand, const Spec& spec, Index head_sets,
-                                            Grid grid) noexcept {
+static inline Status check_operand(AnyOperand& operand, const Spec& spec, Index head_sets,
+                                   Grid grid) noexcept {
   View& source = operand.source;
   const View& destination = operand.destination();
   FASTROPE_TRY(check_view(source));
@@ -142,8 +142,8 @@ static FASTROPE_INLINE bool are_absent(Span<Described> operands) noexcept {
 
 /// Checks each operand, and finds the tokens that all share. `Described` is an `AnyOperand`.
 template <class Described>
-static FASTROPE_INLINE Status check_shapes(Span<Described> operands, const Spec& spec,
-                                           Index head_sets, Grid& grid) noexcept {
+static inline Status check_shapes(Span<Described> operands, const Spec& spec, Index head_sets,
+                                  Grid& grid) noexcept {
   grid = {0, 0};
   bool is_first = true;
   for (AnyOperand& operand : operands) {
@@ -190,7 +190,7 @@ static FASTROPE_INLINE bool writes_to(Span<Described> operands, const void* data
 
 /// What depends on where the operands' memory lies, in a call that has tokens.
 template <class Described>
-static FASTROPE_INLINE Status check_addresses(Span<Described> operands) noexcept {
+static inline Status check_addresses(Span<Described> operands) noexcept {
   const Status shared{Code::overlap,
                       "one operand writes memory that another operand reads or writes"};
   const Status clobbers{Code::overlap, "an operand writes over the call's slots or weights"};

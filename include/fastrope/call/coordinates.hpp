@@ -14,8 +14,8 @@ namespace fastrope::detail {
 constexpr const char* bad_ragged_ends = "ragged starts must run from 0 to the number of tokens";
 
 /// Reads no position, so it also serves arrays that the host cannot see.
-static FASTROPE_INLINE Status check_position_shape(const Positions& positions, Grid grid,
-                                                   Index axes) noexcept {
+static inline Status check_position_shape(const Positions& positions, Grid grid,
+                                          Index axes) noexcept {
   using Kind = Positions::Kind;
   if (positions.axes != 1 && positions.axes != axes) {
     return {Code::bad_positions, "the positions and the plan differ in their numbers of axes"};
@@ -45,8 +45,7 @@ static FASTROPE_SHARED bool is_position(NumberList values, Index i) noexcept {
 
 constexpr const char* not_a_position = "a position is NaN, infinite or not under 2^63 in size";
 
-static FASTROPE_INLINE Status check_position_values(const Positions& positions,
-                                                    Grid grid) noexcept {
+static inline Status check_position_values(const Positions& positions, Grid grid) noexcept {
   for (Index i = 0; positions.values.is_fractional() && i < positions.count * positions.axes; ++i) {
     if (!is_position(positions.values, i)) return {Code::bad_positions, not_a_position};
   }
@@ -129,26 +128,13 @@ static FASTROPE_INLINE bool counts_up(const Positions& positions, Grid grid) noe
          (positions.kind == Kind::consecutive && grid.batches == 1);
 }
 
-static FASTROPE_NOINLINE void read_any_coordinates(const Positions& positions, Grid grid,
-                                                   Range rows, Fixed* __restrict out) noexcept {
-  for (Index row = rows.begin; row < rows.end; ++row) {
+/// Writes the coordinates of `count` rows to `out`, as `[rows][positions.axes]`.
+static FASTROPE_NOINLINE void read_coordinates(const Positions& positions, const Grid& grid,
+                                               Index first_row, Index count,
+                                               Fixed* __restrict out) noexcept {
+  for (Index row = first_row; row < first_row + count; ++row) {
     const PositionEntry at = find_position(positions, grid, row);
     for (Index axis = 0; axis < positions.axes; ++axis) *out++ = coordinate_at(positions, at, axis);
-  }
-}
-
-/// Writes the coordinates of `rows` to `out`, as `[rows][positions.axes]`.
-static FASTROPE_INLINE void read_coordinates(const Positions& positions, Grid grid, Range rows,
-                                             Fixed* __restrict out) noexcept {
-  if (counts_up(positions, grid)) {
-    for (Index row = rows.begin; row < rows.end; ++row)
-      *out++ = whole_number(positions.first) + whole_number(row);
-  } else if (positions.kind == Positions::Kind::list && positions.axes == 1 &&
-             rows.end <= positions.count && !positions.values.is_fractional()) {
-    for (Index row = rows.begin; row < rows.end; ++row)
-      *out++ = whole_number(positions.values.integer(row));
-  } else {
-    read_any_coordinates(positions, grid, rows, out);
   }
 }
 
@@ -169,6 +155,17 @@ static FASTROPE_INLINE bool read_small_positions(const Positions& positions, Gri
     *out++ = low_word(position);
   }
   return high_word(all) == 0;
+}
+
+/// The position of `row` as a table's row, which is negative if it has a fraction.
+static FASTROPE_INLINE Index table_row(const Positions& positions, Grid grid, Index row) noexcept {
+  if (counts_up(positions, grid)) return positions.first + row;
+  if (positions.kind == Positions::Kind::list && row < positions.count &&
+      !positions.values.is_fractional())
+    return positions.values.integer(row);
+  Fixed position;
+  read_coordinates(positions, grid, row, 1, &position);
+  return position.fraction == 0 ? static_cast<Index>(position.whole) : -1;
 }
 
 }  // namespace fastrope::detail

@@ -28,12 +28,13 @@ static FASTROPE_VECTOR void write_angles(const TurnGroup& group, std::uint32_t p
 }
 
 template <class Real>
-static FASTROPE_NOINLINE void compute_any_angles(const Angles& angles, const Positions& positions,
-                                                 AngleTile& tile) {
+static FASTROPE_KERNEL FASTROPE_NOINLINE void compute_any_angles(const Angles& angles,
+                                                                 const Positions& positions,
+                                                                 AngleTile& tile) {
   const PlanView& plan = angles.plan;
   const Index rows = tile.row_step == 0 ? 1 : tile.rows.size();
   Fixed coordinates[max_tile_rows * max_axes];
-  read_coordinates(positions, angles.grid, {tile.rows.begin, tile.rows.begin + rows}, coordinates);
+  read_coordinates(positions, angles.grid, tile.rows.begin, rows, coordinates);
 
   const auto circle = circle_of<Real>(angles);
   const Index groups = groups_for(pairs_of(plan.spec));
@@ -60,7 +61,8 @@ static FASTROPE_NOINLINE void compute_any_angles(const Angles& angles, const Pos
 }
 
 template <class Real>
-static void compute_angles(const Angles& angles, const Positions& positions, AngleTile& tile) {
+static FASTROPE_KERNEL void compute_angles(const Angles& angles, const Positions& positions,
+                                           AngleTile& tile) {
   const PlanView& plan = angles.plan;
   std::uint32_t small_positions[max_tile_rows];
   if (plan.axes != 1 || !read_small_positions(positions, angles.grid, tile.rows, small_positions))

@@ -5,8 +5,8 @@
 namespace fastrope::detail::FASTROPE_TARGET {
 
 /// Keeps every bit, NaN payloads included. Source and destination are apart.
-static inline void copy_bytes(const Pass& pass, const Slice& slice, const std::byte* source,
-                              std::byte* destination) {
+static FASTROPE_KERNEL inline void copy_bytes(const Pass& pass, const Slice& slice,
+                                              const std::byte* source, std::byte* destination) {
   const Index count = pass.count;
   const Index lookahead = slice.lookahead;
   for_each_head<std::byte, std::byte>(
@@ -21,8 +21,8 @@ static inline void copy_bytes(const Pass& pass, const Slice& slice, const std::b
 }
 
 template <class Form>
-static void convert_channels(const Pass& pass, const Slice& slice, const std::byte* source,
-                             std::byte* destination) {
+static FASTROPE_KERNEL void convert_channels(const Pass& pass, const Slice& slice,
+                                             const std::byte* source, std::byte* destination) {
   using From = typename Form::From;
   using To = typename Form::To;
   using Real = typename Form::Real;
@@ -32,7 +32,7 @@ static void convert_channels(const Pass& pass, const Slice& slice, const std::by
       pass, slice, source, destination, [&](const From* x, To* y, Index head) FASTROPE_LAMBDA {
         // Where weights change, each token has one head.
         const auto gain = gain_of<Form>(pass, slice, head, head);
-        for_each_block<2 * lanes<Real>, 4>(count, [&](auto width, Index first) FASTROPE_LAMBDA {
+        for_each_block<2 * lanes<Real>, 8>(count, [&](auto width, Index first) FASTROPE_LAMBDA {
           constexpr int n = decltype(width)::value;
           prefetch_block<n>(x + first, lookahead);
           store<n, Real>(y + first, load<n, Real>(x + first) *

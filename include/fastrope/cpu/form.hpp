@@ -38,8 +38,9 @@ static FASTROPE_VECTOR T* moved(T* p, Index bytes) {
 }
 
 /// Prefetches the cache lines of N channels. Doing so for destinations too gained nothing.
+/// Forced inline, since GCC 12 takes a function that only prefetches for one without effect.
 template <int N, class T>
-static FASTROPE_VECTOR void prefetch_block(const T* block, Index lookahead) {
+static FASTROPE_INLINE void prefetch_block(const T* block, Index lookahead) {
   if constexpr (N * sizeof(T) > 64) {
     prefetch_block<N / 2>(block, lookahead);
     prefetch_block<N / 2>(block + N / 2, lookahead);

@@ -17,8 +17,8 @@ static FASTROPE_VECTOR Register squares(Block x) {
 
 /// From the sum of `pass.count` squares of each head, or if that is 0 from the scale alone.
 template <class From, class Real>
-static void find_factors(const Pass& pass, const Slice& slice, const std::byte* source,
-                         std::byte* destination) {
+static FASTROPE_KERNEL void find_factors(const Pass& pass, const Slice& slice,
+                                         const std::byte* source, std::byte* destination) {
   using Register = decltype(splat(Real{}));
   const Index channels = pass.count;
   const Index heads = slice.tokens * slice.heads;
@@ -33,7 +33,7 @@ static void find_factors(const Pass& pass, const Slice& slice, const std::byte* 
       pass, slice, source, destination,
       [&](const From* x, std::byte* /*unused*/, Index head) FASTROPE_LAMBDA {
         Register sum = splat(Real{});
-        for_each_block<4 * lanes<Real>, 4>(channels, [&](auto width, Index first) FASTROPE_LAMBDA {
+        for_each_block<4 * lanes<Real>, 8>(channels, [&](auto width, Index first) FASTROPE_LAMBDA {
           sum = sum + squares<Register>(load<decltype(width)::value, Real>(x + first));
         });
         const Real total = sum_of_lanes(sum);

@@ -4,8 +4,8 @@
 namespace fastrope::detail::FASTROPE_TARGET {
 
 template <class Real>
-static void dequantise(const Pass& pass, const Slice& slice, const std::byte* source,
-                       std::byte* destination) {
+static FASTROPE_KERNEL void dequantise(const Pass& pass, const Slice& slice,
+                                       const std::byte* source, std::byte* destination) {
   const Index channels = pass.count;
   for_each_head<q8_0, Real>(
       pass, slice, source, destination,
@@ -30,17 +30,16 @@ static FASTROPE_VECTOR F32 load_as_floats(const Real* x) {
   }
 }
 
-/// From twice the value, whose whole part settles it in any rounding mode. Ties go away from zero,
-/// and NaN to 127.
+/// In the lowest byte, from twice the value, whose whole part settles it in any rounding mode. Ties
+/// go away from zero.
 static FASTROPE_VECTOR U32 round_to_int8(F32 twice) {
-  const U32 size = min_size(bits_of(twice) & splat(~float_sign), bits_of(splat(254.0F)));
-  const U32 rounded = shift_right<1>(to_integer(from_bits(size)) + splat(1U));
-  return bits_of(select(bits_of(twice), from_bits(splat(0U) - rounded), from_bits(rounded)));
+  const U32 halves = to_integer(twice);
+  return shift_right<1>(halves + splat(1U) - shift_right<31>(halves));
 }
 
 template <class Real>
-static void quantise(const Pass& pass, const Slice& slice, const std::byte* source,
-                     std::byte* destination) {
+static FASTROPE_KERNEL void quantise(const Pass& pass, const Slice& slice, const std::byte* source,
+                                     std::byte* destination) {
   const Index channels = pass.count;
   for_each_head<Real, q8_0>(
       pass, slice, source, destination,
@@ -50,9 +49,14 @@ static void quantise(const Pass& pass, const Slice& slice, const std::byte* sour
           U32 largest = splat(0U);
           for (int i = 0; i < q8_0::channels; i += lanes<Real>)
             largest = max_size(largest, bits_of(load_as_floats(x + i)) & splat(~float_sign));
-          const float scale = bit_cast<float>(max_of_lanes(largest)) / 127;
+          const std::uint32_t most = max_of_lanes(largest);
+          const float scale = bit_cast<float>(most) / 127;
           const F32 inverse = splat(scale >= 0x1p-126F ? 2 / scale : 0.0F);
           store_lanes<1>(&block->scale, splat(scale));
+          if (most >= float_infinity) {
+            std::memset(block->values, 0, q8_0::channels);
+            continue;
+          }
           for (int i = 0; i < q8_0::channels; i += lanes<Real>) {
             store_lanes<lanes<Real>>(block->values + i,
                                      round_to_int8(load_as_floats(x + i) * inverse));

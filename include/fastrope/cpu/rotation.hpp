@@ -44,8 +44,8 @@ static FASTROPE_VECTOR void for_each_token(const Pass& pass, const Slice& slice,
 /// Any number of pairs. It finishes a few heads before it starts the next, so that memory is read
 /// in one pass and nearly in order. After a norm, all the heads are in L1 already.
 template <class Form, Pairing Pairs>
-static void rotate_pairs(const Pass& pass, const Slice& slice, const std::byte* source,
-                         std::byte* destination) {
+static FASTROPE_KERNEL void rotate_pairs(const Pass& pass, const Slice& slice,
+                                         const std::byte* source, std::byte* destination) {
   for_each_token<Form>(
       pass, slice, source, destination, [&](Group<Form> rest, Index /*token*/) FASTROPE_LAMBDA {
         for (;;) {
@@ -64,8 +64,8 @@ static void rotate_pairs(const Pass& pass, const Slice& slice, const std::byte* 
 
 /// Exactly N pairs, whose angles then stay in registers for all the heads of a token.
 template <class Form, Pairing Pairs, int N>
-static void rotate_exactly(const Pass& pass, const Slice& slice, const std::byte* source,
-                           std::byte* destination) {
+static FASTROPE_KERNEL void rotate_exactly(const Pass& pass, const Slice& slice,
+                                           const std::byte* source, std::byte* destination) {
   for_each_token<Form>(pass, slice, source, destination,
                        [&](Group<Form> group, Index /*token*/)
                            FASTROPE_LAMBDA { rotate_block<N, Pairs>(group); });
@@ -74,8 +74,8 @@ static void rotate_exactly(const Pass& pass, const Slice& slice, const std::byte
 /// For one or two heads, which would not repay a tile: their angles go from the plan straight into
 /// registers. The pairs fill whole groups.
 template <class Form, Pairing Pairs>
-static void rotate_by_plan(const Pass& pass, const Slice& slice, const std::byte* source,
-                           std::byte* destination) {
+static FASTROPE_KERNEL void rotate_by_plan(const Pass& pass, const Slice& slice,
+                                           const std::byte* source, std::byte* destination) {
   using Real = typename Form::Real;
   const auto circle = circle_of<Real>(*slice.angles);
   for_each_token<Form>(pass, slice, source, destination,
@@ -96,8 +96,9 @@ static void rotate_by_plan(const Pass& pass, const Slice& slice, const std::byte
 
 /// One head, with no loop over heads or tokens, and all the arguments in registers.
 template <class From, class To, Pairing Pairs>
-static void rotate_one(const From* source, To* destination, const Arithmetic<From, To>* cos,
-                       const Arithmetic<From, To>* sin, Index pairs) {
+static FASTROPE_KERNEL void rotate_one(const From* source, To* destination,
+                                       const Arithmetic<From, To>* cos,
+                                       const Arithmetic<From, To>* sin, Index pairs) {
   Group<Form<From, To, false>> group{
       source, destination, cos, sin, 1, {}, {pairs * size_of<From>, pairs * size_of<To>}, 0, {}};
   for_each_block<4 * lanes<Arithmetic<From, To>>, 4>(

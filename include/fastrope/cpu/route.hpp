@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "fastrope/cpu/kernels.hpp"
+#include "fastrope/simd/stream.hpp"
 
 namespace fastrope::detail {
 
@@ -24,6 +25,11 @@ constexpr Index wide_prefetch_bytes = 12288;
 /// many of head-major data are streamed at once. Eight strided heads fit the ways of an L1 set.
 constexpr Index heads_per_group = 8;
 
+/// A destination this large would push its own source out of the last cache, so it is streamed from
+/// the buffer. On Zen 5, slices of 1 KiB were the fastest, and those of 16 KiB gained nothing.
+constexpr Index streamed_extent = Index{32} << 20;
+constexpr Index streamed_slice_bytes = 1024;
+
 constexpr Index unlimited = INT32_MAX;
 
 struct Route {
@@ -34,6 +40,7 @@ struct Route {
   Index slice_heads;
   Index group;
   Index lookahead;
+  bool streams;
   bool is_head_major;  // Whether to finish some heads before starting others.
   Pass passes[8];
 };
@@ -92,7 +99,8 @@ static FASTROPE_NOINLINE void choose_slices(Route& route, const Task& task, Inde
   const View& source = task.source;
   const Index head_step = source.bytes(source.head_stride);
   route.is_head_major = head_step > source.row_step() && !task.normalises_rows();
-  const Index heads = route.is_head_major ? smaller(task.heads, heads_per_group) : task.heads;
+  const Index heads =
+      route.is_head_major ? smaller(task.heads, route.streams ? 1 : heads_per_group) : task.heads;
   const Index ahead = (prefetch_bytes - 1) / source.bytes(heads * source.head_dim) + 1;
   route.slice_heads = smaller(heads, most_heads);
   // Angles or weights that change within a token keep each slice to one.
@@ -170,11 +178,29 @@ static FASTROPE_NOINLINE void add_stages(Route& route, const Task& task, const S
   }
 }
 
+/// Whether the destination is large, and is written without gaps in the order that the source is
+/// read.
+static inline bool is_worth_streaming(const Task& task) noexcept {
+  const View& to = task.other;
+  const bool is_head_major = task.source.bytes(task.source.head_stride) > task.source.row_step();
+  return !task.has_slots() && !task.in_columns && !task.overwrites_source() &&
+         to.bytes(to.head_dim) <= buffer_bytes &&
+         (is_head_major || to.heads == 1 ? to.token_stride : to.head_stride) == to.head_dim;
+}
+
+/// A token's heads in the slice lie end to end on both sides.
+static inline void stream_slice(const Pass& pass, const Slice& slice, const std::byte* buffer,
+                                std::byte* destination) {
+  for (Index token = 0; token < slice.tokens; ++token)
+    stream(buffer + token * pass.token.source, destination + token * pass.token.destination,
+           slice.heads * pass.count);
+}
+
 static FASTROPE_NOINLINE void lay_route(Route& route, const Task& task, const Angles& angles,
                                         const Column& column) noexcept {
   const Kernels& kernels = *task.kernels;
   const Place source = place_of(task.source);
-  const Place destination = task.has_destination ? place_of(task.other) : source;
+  Place destination = place_of(task.destination());
   // Channels that neither turn nor change keep their bits, and q8_0 whole blocks of them.
   const Index block = Index{1} << source.channel_shift;
   const Index begin = kernels.keeps_bits ? column.rotary.begin & -block : column.all.begin;
@@ -189,7 +215,10 @@ static FASTROPE_NOINLINE void lay_route(Route& route, const Task& task, const An
   route.group = unlimited;
   route.lookahead = stride_over(heads_per_group, source.head_step);
   route.is_head_major = false;
-  Index most_heads = unlimited;
+  route.streams = can_stream && task.has_destination && task.other.extent >= streamed_extent &&
+                  !kernels.is_staged && angles.grid.rows() > 1 && is_worth_streaming(task);
+  const Index written_bytes = destination.bytes(column.all.size());
+  Index most_heads = route.streams ? larger(streamed_slice_bytes / written_bytes, 1) : unlimited;
   if (kernels.is_staged) {
     const Index head_bytes = (column.v == 0 ? 1 : 2) * (end - begin) * kernels.real_bytes;
     most_heads = head_bytes * max_staged_heads <= buffer_bytes ? max_staged_heads
@@ -198,10 +227,15 @@ static FASTROPE_NOINLINE void lay_route(Route& route, const Task& task, const An
   route.slice_heads = smaller(task.heads, most_heads);
   if (angles.grid.rows() > 1) {
     if (has_sides && column.pairs.size() > 0 && !kernels.is_staged)
-      most_heads = larger(slice_bytes / source.bytes(column.all.size()), 1);
+      most_heads = smaller(most_heads, larger(slice_bytes / source.bytes(column.all.size()), 1));
     choose_slices(route, task, most_heads, angles.plan.head_sets > 1 && column.pairs.size() > 0);
   }
 
+  if (route.streams) {
+    destination.token_step = route.slice_heads * written_bytes;
+    destination.head_step = written_bytes;
+    destination.is_buffer = true;
+  }
   if (has_sides && (kernels.keeps_bits || !kernels.is_staged)) {
     const Range sides[] = {{column.all.begin, kernels.keeps_bits ? begin : column.rotary.begin},
                            {kernels.keeps_bits ? end : column.rotary.end, column.all.end}};
@@ -215,11 +249,13 @@ static FASTROPE_NOINLINE void lay_route(Route& route, const Task& task, const An
   if (kernels.is_staged)
     return add_stages(route, task, angles.plan.spec, column, source, destination, begin, end);
   add_rotation(route, task, angles.plan.spec, source, destination, column.rotary.begin);
+  if (route.streams)
+    add_pass(route, stream_slice, destination, place_of(task.other), 0, written_bytes);
 }
 
 /// Whether the second operand is more heads of the view that the first is, as K after Q in a fused
 /// projection. One operand costs less to walk than two, and is read in the order of memory.
-static FASTROPE_INLINE bool can_join(Span<Task> tasks, const Angles& angles) noexcept {
+static inline bool can_join(Span<Task> tasks, const Angles& angles) noexcept {
   if (tasks.count < 2) return false;
   const auto is_plain = [](const Task& task) FASTROPE_INLINE_LAMBDA {
     return !task.has_destination && !task.source.has_slots() && task.gain == Gain::none &&
@@ -236,7 +272,7 @@ static FASTROPE_INLINE bool can_join(Span<Task> tasks, const Angles& angles) noe
 }
 
 /// `tile_rows` is the most rows that the task will be given at once.
-static FASTROPE_INLINE void route_task(Task& task, const Angles& angles, Index tile_rows) noexcept {
+static inline void route_task(Task& task, const Angles& angles, Index tile_rows) noexcept {
   const Index channels = task.source.channels();
   const Range rotary =
       task.rotates() ? task.rotary_range(angles.plan.spec) : Range{channels, channels};

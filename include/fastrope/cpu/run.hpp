@@ -32,7 +32,7 @@ static FASTROPE_INLINE void describe_task(Task& task, const ViewOrOperand& opera
 }
 
 /// How many rows and head sets of angles fit a tile.
-static FASTROPE_INLINE void size_tiles(Setup& setup, Index real_bytes) noexcept {
+static inline void size_tiles(Setup& setup, Index real_bytes) noexcept {
   const PlanView& plan = setup.angles.plan;
   setup.tile_rows = setup.tile_sets = 1;
   if (setup.angles.grid.rows() == 1 && plan.head_sets == 1) return;
@@ -42,8 +42,7 @@ static FASTROPE_INLINE void size_tiles(Setup& setup, Index real_bytes) noexcept 
 }
 
 template <class Described>
-static FASTROPE_INLINE Status check_addresses(Span<Described> operands,
-                                              const Angles& angles) noexcept {
+static inline Status check_addresses(Span<Described> operands, const Angles& angles) noexcept {
   FASTROPE_TRY(check_addresses(operands));
   if (angles.is_table() && (writes_to(operands, angles.cos.data, angles.cos.extent, &angles.cos) ||
                             (angles.layout != TableLayout::complex &&
@@ -52,7 +51,7 @@ static FASTROPE_INLINE Status check_addresses(Span<Described> operands,
   return {};
 }
 
-static FASTROPE_INLINE Kernel kernel_by_plan(const Setup& setup, const Task& task) noexcept {
+static inline Kernel kernel_by_plan(const Setup& setup, const Task& task) noexcept {
   const PlanView& plan = setup.angles.plan;
   // With conversions in it too, one chain of latency is too long to overlap over many tokens.
   const bool suits = task.heads == setup.heads && task.in_one_slice && task.route.pass_count == 1 &&
@@ -68,7 +67,7 @@ static FASTROPE_NOINLINE void route_tasks(Setup& setup, Task* first) noexcept {
   setup.heads = 0;
   Index real_sizes = 0;
   setup.checks_arrays = angles.is_table();
-  setup.normalises_rows = false;
+  setup.normalises_rows = setup.streams = false;
   for (Task& task : tasks) {
     task.heads = task.source.heads;
     setup.heads += task.heads;
@@ -84,7 +83,9 @@ static FASTROPE_NOINLINE void route_tasks(Setup& setup, Task* first) noexcept {
   }
   const Index tile_rows = smaller(angles.grid.rows(), max_unfilled_tile_rows);
   for (Task& task : tasks) {
-    if (task.heads > 0) route_task(task, angles, tile_rows);
+    if (task.heads == 0) continue;
+    route_task(task, angles, tile_rows);
+    setup.streams |= !task.in_columns && task.route.streams;
   }
   setup.by_plan = setup.heads <= 2 ? kernel_by_plan(setup, *first) : nullptr;
 }

@@ -7,13 +7,12 @@ namespace fastrope::detail::FASTROPE_TARGET {
 /// first `count` rows, which are the table's `rows`.
 template <class T, class Real, class Visit>
 static FASTROPE_VECTOR void for_each_angle_block(const Angles& table, const AngleTile& tile,
-                                                 const Fixed* rows, Index count,
+                                                 const Index* rows, Index count,
                                                  const Visit& visit) {
   const Range pairs = tile.pairs;
   for (Index set = 0; set < tile.sets.size(); ++set) {
     for (Index row = 0; row < count; ++row) {
-      const Index in_table =
-          table.offset_of(static_cast<Index>(rows[row].whole), tile.sets.begin + set);
+      const Index in_table = table.offset_of(rows[row], tile.sets.begin + set);
       const Index in_tile = row * tile.row_step + set * tile.set_step;
       auto* const table_cos = reinterpret_cast<T*>(table.cos.data + in_table);
       auto* const table_sin = reinterpret_cast<T*>(table.sin + in_table);
@@ -28,8 +27,8 @@ static FASTROPE_VECTOR void for_each_angle_block(const Angles& table, const Angl
 }
 
 template <class T, class Real>
-static FASTROPE_NOINLINE void copy_rows(const Angles& table, const AngleTile& tile,
-                                        const Fixed* rows, Index count) {
+static FASTROPE_KERNEL FASTROPE_NOINLINE void copy_rows(const Angles& table, const AngleTile& tile,
+                                                        const Index* rows, Index count) {
   using Wide = Arithmetic<T, Real>;
   const TableLayout layout = table.layout;
   const auto sign = splat(turns_back(table.action) ? Wide{-1} : Wide{1});
@@ -52,29 +51,32 @@ static FASTROPE_NOINLINE void copy_rows(const Angles& table, const AngleTile& ti
 
 /// Copies the rows into the tile, unless they follow one another and need no change.
 template <class T, class Real>
-static void read_table(const Angles& table, const Positions& positions, AngleTile& tile) {
+static FASTROPE_KERNEL void read_table(const Angles& table, const Positions& positions,
+                                       AngleTile& tile) {
   const bool in_place = can_read_in_place(table, size_of<Real>);
   const Index count = tile.row_step == 0 ? 1 : tile.rows.size();
   Index first = positions.first + tile.rows.begin;
   if (!in_place || !counts_up(positions, table.grid)) {
-    Fixed rows[max_tile_rows];
-    read_coordinates(positions, table.grid, {tile.rows.begin, tile.rows.begin + count}, rows);
-    first = static_cast<Index>(rows[0].whole);
-    Index in_step = 1;
-    while (in_step < count && static_cast<Index>(rows[in_step].whole) == first + in_step) ++in_step;
-    if (!in_place || in_step < count) return copy_rows<T, Real>(table, tile, rows, count);
+    Index rows[max_tile_rows];
+    bool in_step = in_place;
+    first = table_row(positions, table.grid, tile.rows.begin);
+    for (Index i = 0; i < count; ++i) {
+      rows[i] = table_row(positions, table.grid, tile.rows.begin + i);
+      in_step = in_step && rows[i] == first + i;
+    }
+    if (!in_step) return copy_rows<T, Real>(table, tile, rows, count);
   }
   point_into_table(table, first, tile);
 }
 
 /// Writes the tile's angles to the rows of the same numbers.
 template <class T>
-static void write_table(const Angles& table, const AngleTile& tile) {
+static FASTROPE_KERNEL void write_table(const Angles& table, const AngleTile& tile) {
   using Real = Arithmetic<T>;
   const TableLayout layout = table.layout;
   const Index pairs = table.pairs;
-  Fixed rows[max_tile_rows];
-  read_coordinates(Positions::in_order(), table.grid, tile.rows, rows);
+  Index rows[max_tile_rows];
+  for (Index i = 0; i < tile.rows.size(); ++i) rows[i] = tile.rows.begin + i;
   for_each_angle_block<T, Real>(
       table, tile, rows, tile.rows.size(),
       [&](auto width, Index pair, T* table_cos, T* table_sin, const Real* cos, const Real* sin)

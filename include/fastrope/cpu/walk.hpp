@@ -28,6 +28,7 @@ struct Setup {
   bool reads_table_in_place;
   bool checks_arrays;  // Slots or a table, at each run.
   bool normalises_rows;
+  bool streams;
   Kernel by_plan;  // If not null, the first task's one pass can do without a tile.
 };
 
@@ -134,8 +135,8 @@ static FASTROPE_NOINLINE double row_factor(const Task& task, Slice slice, const 
 
 /// Points a slice that starts at `head` at its angles. With several head sets, cuts it down to a
 /// part of one set, or to whole sets of one tile, whose number of heads it then returns.
-static FASTROPE_INLINE Index aim_at_angles(Walk& walk, const Task& task, const Route& route,
-                                           Slice& slice, Index token, Index head) noexcept {
+static inline Index aim_at_angles(Walk& walk, const Task& task, const Route& route, Slice& slice,
+                                  Index token, Index head) noexcept {
   const Index head_sets = walk.setup->angles.plan.head_sets;
   const Index tile_sets = walk.setup->tile_sets;
   const AngleTile& tile = walk.tile;
@@ -233,8 +234,8 @@ static FASTROPE_NOINLINE void walk_columns(Walk& walk, const Task& task, Index f
 }
 
 /// Decoding makes such calls for every layer, and the search for slices would double their cost.
-static FASTROPE_INLINE void walk_one_slice(Walk& walk, const Task& task, Index first_head,
-                                           Index end_head) noexcept {
+static inline void walk_one_slice(Walk& walk, const Task& task, Index first_head,
+                                  Index end_head) noexcept {
   const AngleTile& tile = walk.tile;
   const Route& route = task.route;
   Run run{task.source.data, task.destination().data, 0, 1};
@@ -333,12 +334,13 @@ static FASTROPE_NOINLINE void walk_part(const Setup& setup, const Task* tasks, c
               row == rows.end ? last_heads : heads);
     row = end;
   }
+  if (setup.streams) end_streams();
 }
 
 static FASTROPE_INLINE void walk(const Setup& setup, const Task* tasks, const Part& part,
                                  const Positions& positions) noexcept {
   [[maybe_unused]] const RoundToNearest in_conversions;
-  if (part.count > 1 || setup.rows.end > setup.tile_rows)
+  if (part.count > 1 || setup.rows.end > setup.tile_rows || setup.streams)
     return walk_part(setup, tasks, part, positions);
   walk_tile(setup, tasks, positions, setup.rows, 0, setup.heads);
 }

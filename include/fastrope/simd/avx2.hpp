@@ -302,7 +302,7 @@ static FASTROPE_VECTOR void store_apart(bf16* p, F32 x, bf16* q, F32 y) {
   store_xmm<2 * N>(q, _mm256_extracti128_si256(halves, 1));
 }
 
-static FASTROPE_VECTOR void prefetch(std::uintptr_t address) {
+static FASTROPE_INLINE void prefetch(std::uintptr_t address) {
   _mm_prefetch(bit_cast<const char*>(address), _MM_HINT_T0);
 }
 

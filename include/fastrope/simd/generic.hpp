@@ -145,14 +145,14 @@ static FASTROPE_VECTOR Twin<Halves> split_halves(Twin<F32> x) {
   return {Halves((even & 0xFFFF) | odd << 16), Halves(even >> 16 | (odd & 0xFFFF0000))};
 }
 
-static FASTROPE_NOINLINE Floats widen_slowly(Words bits) {
+static FASTROPE_KERNEL FASTROPE_NOINLINE Floats widen_slowly(Words bits) {
   Floats values{};
   for (int i = 0; i < 4; ++i)
     values[i] = static_cast<float>(bit_cast<f16>(static_cast<std::uint16_t>(bits[i])));
   return values;
 }
 
-static FASTROPE_NOINLINE Halves narrow_slowly(Floats even, Floats odd) {
+static FASTROPE_KERNEL FASTROPE_NOINLINE Halves narrow_slowly(Floats even, Floats odd) {
   Halves bits{};
   for (int i = 0; i < 8; ++i) bits[i] = f16(i % 2 == 0 ? even[i / 2] : odd[i / 2]).bits;
   return bits;
@@ -199,12 +199,12 @@ static FASTROPE_VECTOR void store_even_odd(Float16<Bits>* p, Twin<F32> x) {
 }
 
 template <int N, int Bits>
-static FASTROPE_NOINLINE F32 load_lanes(const Float16<Bits>* p) {
+static FASTROPE_KERNEL FASTROPE_NOINLINE F32 load_lanes(const Float16<Bits>* p) {
   const Twin<F32> x = widen(p, load_bytes<2 * N, Halves>(p));
   return zip(x.low, x.high).low;
 }
 template <int N, int Bits>
-static FASTROPE_NOINLINE void store_lanes(Float16<Bits>* p, F32 x) {
+static FASTROPE_KERNEL FASTROPE_NOINLINE void store_lanes(Float16<Bits>* p, F32 x) {
   const Words quiet =
       Words(x.raw) | (Words(Ints(Words(x.raw) & ~float_sign) > 0x7F800000) & 0x400000);
   const Halves bits = narrow(p, unzip(Twin<F32>{{Floats(quiet)}, {}}));

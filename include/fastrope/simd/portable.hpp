@@ -109,6 +109,6 @@ static FASTROPE_VECTOR U32 nearest_integer(F32 x) {
 }
 
 /// Hints that the cache line at this address, which may be invalid, will soon be used.
-static FASTROPE_VECTOR void prefetch(std::uintptr_t /*address*/) {}
+static FASTROPE_INLINE void prefetch(std::uintptr_t /*address*/) {}
 
 }  // namespace fastrope::detail::portable

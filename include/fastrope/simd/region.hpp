@@ -2,9 +2,15 @@
 
 #include "fastrope/core/compiler.hpp"
 
-// For `static` functions on vectors. Without optimisation they stay apart, since each inlined copy
-// would have its own room on the stack.
-#if defined(__OPTIMIZE__) || !(defined(__GNUC__) || defined(__clang__))
+// A kernel is one function, with all the `static` functions on vectors inlined in it. GCC does that
+// in one step, where forcing each would have it optimise a body again at every level. Without
+// optimisation they stay apart, since each inlined copy would have its own room on the stack.
+#if defined(__GNUC__) && !defined(__clang__)
+#define FASTROPE_KERNEL __attribute__((flatten))
+#else
+#define FASTROPE_KERNEL
+#endif
+#if defined(__clang__) ? defined(__OPTIMIZE__) : !defined(__GNUC__)
 #define FASTROPE_VECTOR FASTROPE_INLINE
 #define FASTROPE_VECTOR_LAMBDA FASTROPE_INLINE_LAMBDA
 #else
