@@ -19,6 +19,7 @@ static constexpr Kernel head_copy_by_path[] = FASTROPE_ON_EACH_PATH(copy_or_conv
 template <class From, class To>
 static FASTROPE_NOINLINE void pass_through(int path, const From* source, To* destination,
                                            Index channels) noexcept {
+  if (channels == 0) return;
   Pass pass{};
   Slice slice{};
   pass.count = channels * (std::is_same_v<From, To> ? size_of<To> : 1);

@@ -12,6 +12,14 @@
 #define FASTROPE_INLINE_LAMBDA
 #endif
 
+// For the steps of settling and walking a call. From version 12, GCC would pair their scalar loads
+// into vector ones, each of which then waits for the two stores that had just made its halves.
+#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__) && !defined(__CUDACC__)
+#define FASTROPE_STEP FASTROPE_NOINLINE __attribute__((optimize("no-tree-slp-vectorize")))
+#else
+#define FASTROPE_STEP FASTROPE_NOINLINE
+#endif
+
 // For what the GPU's threads run too.
 #ifdef __CUDACC__
 #define FASTROPE_SHARED __host__ __device__ FASTROPE_INLINE

@@ -74,8 +74,8 @@ static FASTROPE_INLINE Place place_of(const View& view) noexcept {
           view.element_bytes, view.channel_shift,           false};
 }
 
-static FASTROPE_NOINLINE Pass& add_pass(Route& route, Kernel kernel, const Place& from,
-                                        const Place& to, Index channel, Index count) noexcept {
+static FASTROPE_STEP Pass& add_pass(Route& route, Kernel kernel, const Place& from, const Place& to,
+                                    Index channel, Index count) noexcept {
   Pass& pass = route.passes[route.pass_count++];
   pass.kernel = kernel;
   pass.start = {from.bytes(channel - from.first_channel), to.bytes(channel - to.first_channel)};
@@ -94,8 +94,8 @@ static FASTROPE_INLINE void add_stage(Route& route, Kernel kernel, const Place& 
 }
 
 /// Slices of about `prefetch_bytes` of the source, and at most `most_heads` heads of all tokens.
-static FASTROPE_NOINLINE void choose_slices(Route& route, const Task& task, Index most_heads,
-                                            bool has_sets) noexcept {
+static FASTROPE_STEP void choose_slices(Route& route, const Task& task, Index most_heads,
+                                        bool has_sets) noexcept {
   const View& source = task.source;
   const Index head_step = source.bytes(source.head_stride);
   route.is_head_major = head_step > source.row_step() && !task.normalises_rows();
@@ -135,10 +135,9 @@ static FASTROPE_INLINE void add_rotation(Route& route, const Task& task, const S
 
 /// The passes around a rotation that has a norm or a scale, or that goes through the buffer. That
 /// holds the channels from `begin` to `end`, and after them any v of their own.
-static FASTROPE_NOINLINE void add_stages(Route& route, const Task& task, const Spec& spec,
-                                         const Column& column, const Place& source,
-                                         const Place& destination, Index begin,
-                                         Index end) noexcept {
+static inline void add_stages(Route& route, const Task& task, const Spec& spec,
+                              const Column& column, const Place& source, const Place& destination,
+                              Index begin, Index end) noexcept {
   const Kernels& kernels = *task.kernels;
   const Index v_end = column.v == 0 ? 0 : column.v + end - begin;
   const Index head_bytes = (end - begin + v_end - column.v) * kernels.real_bytes;
@@ -196,61 +195,83 @@ static inline void stream_slice(const Pass& pass, const Slice& slice, const std:
            slice.heads * pass.count);
 }
 
-static FASTROPE_NOINLINE void lay_route(Route& route, const Task& task, const Angles& angles,
-                                        const Column& column) noexcept {
+/// `most_heads` is how many heads, of all tokens, the passes can take at once.
+static FASTROPE_INLINE void start_route(Route& route, const Task& task, const Angles& angles,
+                                        const Column& column, Index most_heads,
+                                        bool streams) noexcept {
+  route.pairs = {column.pairs.begin, column.pairs.end};
+  route.row_passes = route.pass_count = 0;
+  route.slice_tokens = 1;
+  route.slice_heads = smaller(task.heads, most_heads);
+  route.group = unlimited;
+  route.lookahead = task.source.bytes(stride_over(heads_per_group, task.source.head_stride));
+  route.streams = streams;
+  route.is_head_major = false;
+  if (angles.grid.rows() > 1)
+    choose_slices(route, task, most_heads, angles.plan.head_sets > 1 && column.pairs.size() > 0);
+}
+
+/// For the column's channels before `begin` and from `end` on, straight to the destination.
+static FASTROPE_INLINE void add_sides(Route& route, const Kernels& kernels, const Column& column,
+                                      const Place& from, const Place& to, Index begin,
+                                      Index end) noexcept {
+  const Kernel kernel = kernels.keeps_bits ? kernels.copy_bytes : kernels.convert;
+  const auto add_side = [&](Index first, Index channels) FASTROPE_INLINE_LAMBDA {
+    if (channels > 0)
+      add_pass(route, kernel, from, to, first,
+               kernels.keeps_bits ? from.bytes(channels) : channels);
+  };
+  add_side(column.all.begin, begin - column.all.begin);
+  add_side(end, column.all.end - end);
+}
+
+static FASTROPE_STEP void lay_staged_route(Route& route, const Task& task, const Angles& angles,
+                                           const Column& column) noexcept {
   const Kernels& kernels = *task.kernels;
   const Place source = place_of(task.source);
-  Place destination = place_of(task.destination());
+  const Place destination = place_of(task.destination());
   // Channels that neither turn nor change keep their bits, and q8_0 whole blocks of them.
   const Index block = Index{1} << source.channel_shift;
   const Index begin = kernels.keeps_bits ? column.rotary.begin & -block : column.all.begin;
   const Index end = kernels.keeps_bits ? (column.rotary.end + block - 1) & -block : column.all.end;
-  const bool has_sides =
-      column.rotary.size() < column.all.size() && !(kernels.keeps_bits && task.overwrites_source());
+  const Index head_bytes = (column.v == 0 ? 1 : 2) * (end - begin) * kernels.real_bytes;
+  const bool fit = head_bytes * max_staged_heads <= buffer_bytes;
+  start_route(route, task, angles, column, fit ? max_staged_heads : buffer_bytes / head_bytes,
+              false);
+  if (kernels.keeps_bits && !task.overwrites_source())
+    add_sides(route, kernels, column, source, destination, begin, end);
+  add_stages(route, task, angles.plan.spec, column, source, destination, begin, end);
+}
 
-  route.pairs.begin = column.pairs.begin;
-  route.pairs.end = column.pairs.end;
-  route.row_passes = route.pass_count = 0;
-  route.slice_tokens = 1;
-  route.group = unlimited;
-  route.lookahead = stride_over(heads_per_group, source.head_step);
-  route.is_head_major = false;
-  route.streams = can_stream && task.has_destination && task.other.extent >= streamed_extent &&
-                  !kernels.is_staged && angles.grid.rows() > 1 && is_worth_streaming(task);
-  const Index written_bytes = destination.bytes(column.all.size());
-  Index most_heads = route.streams ? larger(streamed_slice_bytes / written_bytes, 1) : unlimited;
-  if (kernels.is_staged) {
-    const Index head_bytes = (column.v == 0 ? 1 : 2) * (end - begin) * kernels.real_bytes;
-    most_heads = head_bytes * max_staged_heads <= buffer_bytes ? max_staged_heads
-                                                               : buffer_bytes / head_bytes;
-  }
-  route.slice_heads = smaller(task.heads, most_heads);
-  if (angles.grid.rows() > 1) {
-    if (has_sides && column.pairs.size() > 0 && !kernels.is_staged)
-      most_heads = smaller(most_heads, larger(slice_bytes / source.bytes(column.all.size()), 1));
-    choose_slices(route, task, most_heads, angles.plan.head_sets > 1 && column.pairs.size() > 0);
-  }
-
-  if (route.streams) {
-    destination.token_step = route.slice_heads * written_bytes;
-    destination.head_step = written_bytes;
-    destination.is_buffer = true;
-  }
-  if (has_sides && (kernels.keeps_bits || !kernels.is_staged)) {
-    const Range sides[] = {{column.all.begin, kernels.keeps_bits ? begin : column.rotary.begin},
-                           {kernels.keeps_bits ? end : column.rotary.end, column.all.end}};
-    for (const Range& side : sides) {
-      if (side.size() == 0) continue;
-      add_pass(route, kernels.keeps_bits ? kernels.copy_bytes : kernels.convert, source,
-               destination, side.begin,
-               kernels.keeps_bits ? source.bytes(side.size()) : side.size());
-    }
-  }
-  if (kernels.is_staged)
-    return add_stages(route, task, angles.plan.spec, column, source, destination, begin, end);
+static FASTROPE_STEP void lay_route_apart(Route& route, const Task& task, const Angles& angles,
+                                          const Column& column) noexcept {
+  const Place source = place_of(task.source);
+  Place destination = place_of(task.other);
+  const Index head_bytes = destination.bytes(column.all.size());
+  const bool streams = can_stream && task.other.extent >= streamed_extent &&
+                       angles.grid.rows() > 1 && is_worth_streaming(task);
+  Index most_heads = unlimited;
+  if (streams || (column.pairs.size() > 0 && column.rotary.size() < column.all.size() &&
+                  angles.grid.rows() > 1))
+    most_heads = larger((streams ? streamed_slice_bytes : slice_bytes) / head_bytes, 1);
+  start_route(route, task, angles, column, most_heads, streams);
+  if (streams)
+    destination = {route.slice_heads * head_bytes, head_bytes, 0, destination.element_bytes,
+                   destination.channel_shift,      true};
+  add_sides(route, *task.kernels, column, source, destination, column.rotary.begin,
+            column.rotary.end);
   add_rotation(route, task, angles.plan.spec, source, destination, column.rotary.begin);
-  if (route.streams)
-    add_pass(route, stream_slice, destination, place_of(task.other), 0, written_bytes);
+  if (streams) add_pass(route, stream_slice, destination, place_of(task.other), 0, head_bytes);
+}
+
+static FASTROPE_INLINE void lay_route(Route& route, const Task& task, const Angles& angles,
+                                      const Column& column) noexcept {
+  if (task.kernels->is_staged) return lay_staged_route(route, task, angles, column);
+  if (!task.kernels->keeps_bits || !task.overwrites_source())
+    return lay_route_apart(route, task, angles, column);
+  const Place place = place_of(task.source);
+  start_route(route, task, angles, column, unlimited, false);
+  add_rotation(route, task, angles.plan.spec, place, place, column.rotary.begin);
 }
 
 /// Whether the second operand is more heads of the view that the first is, as K after Q in a fused

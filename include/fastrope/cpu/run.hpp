@@ -61,7 +61,7 @@ static inline Kernel kernel_by_plan(const Setup& setup, const Task& task) noexce
   return suits ? task.kernels->rotations(plan.spec.pairing).by_plan : nullptr;
 }
 
-static FASTROPE_NOINLINE void route_tasks(Setup& setup, Task* first) noexcept {
+static FASTROPE_STEP void route_tasks(Setup& setup, Task* first) noexcept {
   const Span<Task> tasks{first, setup.operands};
   const Angles& angles = setup.angles;
   setup.heads = 0;
@@ -90,7 +90,7 @@ static FASTROPE_NOINLINE void route_tasks(Setup& setup, Task* first) noexcept {
   setup.by_plan = setup.heads <= 2 ? kernel_by_plan(setup, *first) : nullptr;
 }
 
-static FASTROPE_NOINLINE Status settle(Setup& setup, Task* first, Index count) noexcept {
+static FASTROPE_STEP Status settle(Setup& setup, Task* first, Index count) noexcept {
   const Span<Task> tasks{first, count};
   Angles& angles = setup.angles;
   FASTROPE_TRY(check_shapes(tasks, angles.plan.spec, angles.plan.head_sets, angles.grid));
@@ -137,9 +137,8 @@ static inline Status rebind(Setup& setup, Span<Task> tasks, AnyOperand* operands
 }
 
 /// A run with more to mind than a plan and positions that are one number.
-static FASTROPE_NOINLINE Status check_and_walk(const Setup& setup, const Task* first,
-                                               const Part& part,
-                                               const Positions& positions) noexcept {
+static FASTROPE_STEP Status check_and_walk(const Setup& setup, const Task* first, const Part& part,
+                                           const Positions& positions) noexcept {
   const Span<const Task> tasks{first, setup.operands};
   FASTROPE_TRY(check_part(part));
   // Without any operand there are no tokens that the positions could fail to match.
@@ -157,14 +156,13 @@ static FASTROPE_NOINLINE Status check_and_walk(const Setup& setup, const Task* f
   return {};
 }
 
-static FASTROPE_NOINLINE Status run_interpreted(const Setup& setup, const Task* tasks,
-                                                const Part& part,
-                                                const Positions& positions) noexcept {
+static FASTROPE_STEP Status run_interpreted(const Setup& setup, const Task* tasks, const Part& part,
+                                            const Positions& positions) noexcept {
   return check_and_walk(setup, tasks, part, interpret(positions, setup.angles));
 }
 
-static FASTROPE_NOINLINE Status run(const Setup& setup, const Task* tasks, const Part& part,
-                                    const Positions& positions) noexcept {
+static FASTROPE_STEP Status run(const Setup& setup, const Task* tasks, const Part& part,
+                                const Positions& positions) noexcept {
   if (needs_interpreting(positions, setup.angles))
     return run_interpreted(setup, tasks, part, positions);
   if (setup.checks_arrays || positions.kind >= Positions::Kind::batch_offsets ||

@@ -66,7 +66,7 @@ struct Run {
 };
 
 /// The address of `row`, or null for a negative slot. Cuts `tokens` down to those evenly spaced.
-static FASTROPE_NOINLINE std::byte* locate(const View& view, Index row, Index& tokens) noexcept {
+static FASTROPE_STEP std::byte* locate(const View& view, Index row, Index& tokens) noexcept {
   if (view.has_slots()) {
     const Index slot = view.slots.integer(row);
     Index count = 1;
@@ -117,8 +117,8 @@ static FASTROPE_INLINE void run_passes(const Route& route, Range passes, Slice& 
 }
 
 /// The factor of all the heads of one token, in a norm over whole rows.
-static FASTROPE_NOINLINE double row_factor(const Task& task, Slice slice, const Run& run,
-                                           Index token, std::byte* buffer) noexcept {
+static FASTROPE_STEP double row_factor(const Task& task, Slice slice, const Run& run, Index token,
+                                       std::byte* buffer) noexcept {
   const Route& route = task.route;
   const NumberList sums{slice.factors, task.kernels->real_bytes == size_of<float>
                                            ? NumberList::Type::float32
@@ -176,42 +176,47 @@ static FASTROPE_INLINE void start_slices(Slice& slice, Walk& walk, const Task& t
   slice.factors = walk.factors;
 }
 
-static FASTROPE_NOINLINE void walk_slices(Walk& walk, const Task& task, const Route& route,
-                                          Index first_head, Index end_head) noexcept {
+static inline void walk_run(Walk& walk, const Task& task, const Route& route, Slice& slice,
+                            const Run& run, const Range& heads) noexcept {
+  for (Index token = 0, head = heads.begin; token < run.tokens && head < heads.end;) {
+    slice.tokens = smaller(route.slice_tokens, run.tokens - token);
+    slice.heads = smaller(route.slice_heads, heads.end - head);
+    if (slice.weight_step != 0) slice.weights = task.weights + head * slice.weight_step;
+    if (task.normalises_rows() && head == 0)
+      slice.scale = row_factor(task, slice, run, token, walk.buffer);
+    Index group = 0;
+    if (route.pairs.size() > 0)
+      group = aim_at_angles(walk, task, route, slice, run.token + token, head);
+    if (slice.weight_step != 0) group = 1;
+    const Index token_end = token + slice.tokens;
+    const Index head_end = head + slice.heads;
+    run_passes(route, {route.row_passes, route.pass_count}, slice, group, run, token, head,
+               walk.buffer);
+    if (route.is_head_major ? token_end == run.tokens : head_end < heads.end) {
+      head = head_end;
+      if (route.is_head_major) token = 0;
+    } else {
+      token = token_end;
+      if (!route.is_head_major) head = heads.begin;
+    }
+  }
+}
+
+static FASTROPE_STEP void walk_slices(Walk& walk, const Task& task, const Route& route,
+                                      Index first_head, Index end_head) noexcept {
   Slice slice;
   start_slices(slice, walk, task, route, end_head);
   const Range rows = walk.tile.rows;
   for (Run run{}; run.token < rows.size(); run.token += run.tokens) {
     run.tokens = rows.size() - run.token;
-    if (!locate(run, task, rows.begin + run.token)) continue;
-
-    for (Index token = 0, head = first_head; token < run.tokens && head < end_head;) {
-      slice.tokens = smaller(route.slice_tokens, run.tokens - token);
-      slice.heads = smaller(route.slice_heads, end_head - head);
-      if (slice.weight_step != 0) slice.weights = task.weights + head * slice.weight_step;
-      if (task.normalises_rows() && head == 0)
-        slice.scale = row_factor(task, slice, run, token, walk.buffer);
-      const Index per_set = route.pairs.size() > 0
-                                ? aim_at_angles(walk, task, route, slice, run.token + token, head)
-                                : 0;
-      const Index token_end = token + slice.tokens;
-      const Index head_end = head + slice.heads;
-      run_passes(route, {route.row_passes, route.pass_count}, slice,
-                 slice.weight_step != 0 ? 1 : per_set, run, token, head, walk.buffer);
-      if (route.is_head_major ? token_end == run.tokens : head_end < end_head) {
-        head = head_end;
-        token = route.is_head_major ? 0 : token;
-      } else {
-        token = token_end;
-        head = route.is_head_major ? head : first_head;
-      }
-    }
+    if (locate(run, task, rows.begin + run.token))
+      walk_run(walk, task, route, slice, run, {first_head, end_head});
   }
 }
 
 /// For a very wide head: some of its pairs at a time, then some of its other channels.
-static FASTROPE_NOINLINE void walk_columns(Walk& walk, const Task& task, Index first_head,
-                                           Index end_head) noexcept {
+static FASTROPE_STEP void walk_columns(Walk& walk, const Task& task, Index first_head,
+                                       Index end_head) noexcept {
   const Angles& angles = walk.setup->angles;
   const Spec& spec = angles.plan.spec;
   const Range rotary = task.rotary_range(spec);
@@ -254,8 +259,8 @@ static inline void walk_one_slice(Walk& walk, const Task& task, Index first_head
 }
 
 /// For a call of one or two heads. Returns false if the positions are not of the common kind.
-static FASTROPE_NOINLINE bool walk_by_plan(const Setup& setup, const Task& task,
-                                           const Positions& positions, const Range& rows) noexcept {
+static FASTROPE_STEP bool walk_by_plan(const Setup& setup, const Task& task,
+                                       const Positions& positions, const Range& rows) noexcept {
   std::uint32_t small_positions[max_tile_rows];
   if (!read_small_positions(positions, setup.angles.grid, rows, small_positions)) return false;
   const Pass& pass = task.route.passes[0];
@@ -274,9 +279,9 @@ static FASTROPE_NOINLINE bool walk_by_plan(const Setup& setup, const Task& task,
 }
 
 /// `first_head` and `end_head` count across all operands, in order.
-static FASTROPE_NOINLINE void walk_tasks(const Setup& setup, const Task* tasks,
-                                         const Positions& positions, const Range& rows,
-                                         Index first_head, Index end_head) noexcept {
+static FASTROPE_STEP void walk_tasks(const Setup& setup, const Task* tasks,
+                                     const Positions& positions, const Range& rows,
+                                     Index first_head, Index end_head) noexcept {
   Walk walk;
   walk.setup = &setup;
   walk.positions = &positions;
@@ -310,8 +315,8 @@ static FASTROPE_INLINE void walk_tile(const Setup& setup, const Task* tasks,
 
 /// A part is a run of all the call's heads, token by token: the end of one token, whole tokens,
 /// and the start of another. A norm over whole rows keeps each token in one part.
-static FASTROPE_NOINLINE void walk_part(const Setup& setup, const Task* tasks, const Part& part,
-                                        const Positions& positions) noexcept {
+static FASTROPE_STEP void walk_part(const Setup& setup, const Task* tasks, const Part& part,
+                                    const Positions& positions) noexcept {
   const Index heads = setup.heads;
   Range rows = setup.rows;
   Index first_head = 0;

@@ -6,7 +6,9 @@ namespace fastrope::detail::FASTROPE_TARGET {
 
 template <int N, int Narrowest, class Visit>
 static FASTROPE_VECTOR void for_each_tail_block(Index first, Index count, const Visit& visit) {
-  if constexpr (N >= Narrowest || (N > 1 && N >= lanes<float>)) {
+  constexpr int narrowest =
+      Narrowest < lanes<float> || lanes<float> == 1 ? Narrowest : lanes<float>;
+  if constexpr (N >= narrowest) {
     if ((count & N) != 0) visit(std::integral_constant<int, N>{}, first);
     for_each_tail_block<N / 2, Narrowest>(first + (count & N), count, visit);
   } else if constexpr (N > 0) {

@@ -34,10 +34,13 @@ constexpr int lanes = 16 / sizeof(Real);
 
 template <int Bytes, class Raw>
 static FASTROPE_VECTOR Raw load_bytes(const void* p) {
-  if constexpr (Bytes == 16) return read<Raw>(p);
-  std::uint64_t bits = 0;  // A part of a vector would be written to memory and stall its load.
-  std::memcpy(&bits, p, Bytes < 8 ? Bytes : 8);
-  return Raw(Longs{bits, 0});
+  if constexpr (Bytes == 16) {
+    return read<Raw>(p);
+  } else {
+    std::uint64_t bits = 0;  // A part of a vector would be written to memory and stall its load.
+    std::memcpy(&bits, p, Bytes);
+    return Raw(Longs{bits, 0});
+  }
 }
 
 static FASTROPE_VECTOR F32 splat(float x) { return {Floats{x, x, x, x}}; }
@@ -145,14 +148,14 @@ static FASTROPE_VECTOR Twin<Halves> split_halves(Twin<F32> x) {
   return {Halves((even & 0xFFFF) | odd << 16), Halves(even >> 16 | (odd & 0xFFFF0000))};
 }
 
-static FASTROPE_KERNEL FASTROPE_NOINLINE Floats widen_slowly(Words bits) {
+static __attribute__((cold)) FASTROPE_NOINLINE Floats widen_slowly(Words bits) {
   Floats values{};
   for (int i = 0; i < 4; ++i)
     values[i] = static_cast<float>(bit_cast<f16>(static_cast<std::uint16_t>(bits[i])));
   return values;
 }
 
-static FASTROPE_KERNEL FASTROPE_NOINLINE Halves narrow_slowly(Floats even, Floats odd) {
+static __attribute__((cold)) FASTROPE_NOINLINE Halves narrow_slowly(Floats even, Floats odd) {
   Halves bits{};
   for (int i = 0; i < 8; ++i) bits[i] = f16(i % 2 == 0 ? even[i / 2] : odd[i / 2]).bits;
   return bits;
@@ -165,7 +168,7 @@ static FASTROPE_VECTOR Twin<F32> widen(const bf16* /*type*/, Halves bits) {
 static FASTROPE_VECTOR Twin<F32> widen(const f16* /*type*/, Halves bits) {
   const Halves size = bits & 0x7FFF;
   const Shorts is_zero = size == 0;
-  if (__builtin_expect(any(~is_zero & (Shorts(size + 0x400) < 0x800)), 0))
+  if (any(~is_zero & (Shorts(size + 0x400) < 0x800)))
     return {{widen_slowly(Words(bits))}, {widen_slowly(Words(bits) >> 16)}};
   return join_halves(((size >> 3) + (~Halves(is_zero) & 0x3800)) | (bits ^ size), bits << 13);
 }
@@ -180,8 +183,7 @@ static FASTROPE_VECTOR Halves narrow(const f16* /*type*/, Twin<F32> x) {
   const auto [lower, upper] = split_halves(x);
   const Halves size = upper & 0x7FFF;
   const Shorts shows = Shorts(size) > 0x32FF;  // From half the smallest subnormal on.
-  if (__builtin_expect(any(shows & (Shorts(size + 0x3880) < 0x7100)), 0))
-    return narrow_slowly(x.low.raw, x.high.raw);
+  if (any(shows & (Shorts(size + 0x3880) < 0x7100))) return narrow_slowly(x.low.raw, x.high.raw);
   const Halves kept = ((size - 0x3800) << 3) | lower >> 13;
   const Shorts carry = Shorts((lower & 0x1FFF) | (kept & 1)) > 0x1000;
   return ((kept - Halves(carry)) & Halves(shows)) | (upper ^ size);
