@@ -38,6 +38,7 @@ set(unit_sources
     call/slots_test.cpp
     cpu/properties_test.cpp
     upkeep_test.cpp
+    scores_test.cpp
     core/result_test.cpp
     plan/axes_test.cpp
     plan/scaling_test.cpp

@@ -3,7 +3,7 @@
 // Calls that are checked once and run many times, as in a loop over generated tokens.
 
 #include <cstddef>
-#include <optional>
+#include <memory>
 #include <type_traits>
 
 #include "fastrope/core/result.hpp"
@@ -44,7 +44,7 @@ class Call {
       : run_(detail::run) {
     status = detail::describe_and_settle(setup_, tasks_, action, angles, operands...);
     if constexpr (std::is_same_v<PlanOrTable, Plan>) {
-      plan_ = angles;
+      plan_ = angles.storage();
     } else if (angles.entry_rows < detail::rows_await_fill) {
       setup_.angles.entry_rows = detail::rows_await_fill;  // It may be filled anew.
     }
@@ -55,7 +55,7 @@ class Call {
   decltype(&detail::run) run_;
   detail::Setup setup_{};
   detail::Task tasks_[Operands]{};
-  std::optional<Plan> plan_;
+  std::shared_ptr<const void> plan_;
 };
 
 /// Checks `rotate`'s operands once, for a call that does `action`.

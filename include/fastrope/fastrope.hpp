@@ -23,3 +23,4 @@
 #include "fastrope/plan/scaling.hpp"
 #include "fastrope/rotate.hpp"
 #include "fastrope/rotate_head.hpp"
+#include "fastrope/scores.hpp"

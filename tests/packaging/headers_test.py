@@ -28,7 +28,7 @@ LAYERS = [
     {"call"},
     {"cpu"},
     {"compat"},
-    {"fastrope", "call.hpp", "fill", "owned_table", "rotate", "rotate_head"},
+    {"fastrope", "call.hpp", "fill", "owned_table", "rotate", "rotate_head", "scores"},
     {"model", "hf_config", "gguf"},
     {"eigen", "testing", "matchers", "analysis"},
     {"cuda"},

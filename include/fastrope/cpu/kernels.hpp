@@ -137,4 +137,40 @@ struct Kernels {
   }
 };
 
+/// Queries that share a key head. Their steps are in the queries and in the scores.
+struct DotAxis {
+  Index count;
+  Steps step;
+};
+
+/// What `scores` settles for its kernel.
+struct DotShape {
+  Range rotary;
+  Index channels;
+  Index key_bytes;
+  Index key_head_step;
+  Index tokens_ahead;  // That are prefetched.
+  Steps head;          // From one key head's queries to the next one's.
+  DotAxis inner;       // A few of these share each load of a key.
+  DotAxis outer;
+  float scale;
+};
+
+/// Some key tokens of one batch entry.
+struct DotRows {
+  const std::byte* const* keys;  // Each token's first head, and more after them to prefetch.
+  Index tokens;
+  Range heads;
+  const std::byte* angles;  // In an `AngleTile`'s room.
+  Index angle_step;
+  const std::byte* queries;
+  std::byte* out;
+};
+
+using DotKernel = void (*)(const DotShape&, const DotRows&);
+
+struct DotKernels {
+  DotKernel of[2][3];  // Half, interleaved; for one query at a time, two and four.
+};
+
 }  // namespace fastrope::detail

@@ -16,6 +16,7 @@
 #include "fastrope/cpu/rotate_half.hpp"
 #include "fastrope/cpu/interleaved.hpp"
 #include "fastrope/cpu/rotation.hpp"
+#include "fastrope/cpu/dot.hpp"
 // clang-format on
 
 namespace fastrope::detail::FASTROPE_TARGET {

@@ -3,6 +3,10 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
+static FASTROPE_VECTOR F32 block_scale(const q8_0* block) {
+  return splat(first_lane(load_lanes<1>(&block->scale)));
+}
+
 template <class Real>
 static FASTROPE_KERNEL void dequantise(const Pass& pass, const Slice& slice,
                                        const std::byte* source, std::byte* destination) {
@@ -12,7 +16,7 @@ static FASTROPE_KERNEL void dequantise(const Pass& pass, const Slice& slice,
       [&](const q8_0* block, Real* y, Index /*n*/) FASTROPE_LAMBDA {
         for (const Real* const end = y + channels; y != end; ++block, y += q8_0::channels) {
           prefetch_block<1>(block, slice.lookahead);
-          const F32 scale = splat(first_lane(load_lanes<1>(&block->scale)));
+          const F32 scale = block_scale(block);
           for (int i = 0; i < q8_0::channels; i += lanes<Real>) {
             const F32 values = to_f32(load_lanes<lanes<Real>>(block->values + i)) * scale;
             store_lanes<lanes<Real>>(y + i, widened<Real>(values));

@@ -6,6 +6,12 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
+template <class Block>
+static FASTROPE_VECTOR Twin<Block> turn(Block u, Block v, Block u_to_u, Block v_to_u, Block u_to_v,
+                                        Block v_to_v) {
+  return {subtract_product(u * u_to_u, v, v_to_u), mul_add(u, u_to_v, v * v_to_v)};
+}
+
 /// Rotates N pairs in each head of the group. Their angles stay in registers
 /// meanwhile, with the weights in them.
 template <int N, class Form>
@@ -31,9 +37,9 @@ static FASTROPE_VECTOR void rotate_half(const Group<Form>& group) {
     const auto u = load<N, Real, order>(x);
     const auto v = load<N, Real, order>(moved(x, partner.source));
     const auto factor = factor_of<N>(group.gain, head);
-    store_results<N, Real, order>(y, subtract_product(u * u_to_u, v, v_to_u) * factor,
-                                  moved(y, partner.destination),
-                                  mul_add(u, u_to_v, v * v_to_v) * factor);
+    const auto turned = turn(u, v, u_to_u, v_to_u, u_to_v, v_to_v);
+    store_results<N, Real, order>(y, turned.low * factor, moved(y, partner.destination),
+                                  turned.high * factor);
     if (++head == group.heads) break;
   }
 }

@@ -95,6 +95,7 @@ class Plan {
 
   /// For the library's own use.
   FASTROPE_INLINE const detail::PlanView& view() const noexcept { return view_; }
+  std::shared_ptr<const void> storage() const noexcept { return storage_; }
 
  private:
   template <class Policy>

@@ -4,14 +4,16 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
+/// `widths` has a bit for each block that is wanted.
 template <int N, int Narrowest, class Visit>
-static FASTROPE_VECTOR void for_each_tail_block(Index first, Index count, const Visit& visit) {
+static FASTROPE_VECTOR void for_each_tail_block(Index first, Index count, Index widths,
+                                                const Visit& visit) {
   constexpr int narrowest =
       Narrowest < lanes<float> || lanes<float> == 1 ? Narrowest : lanes<float>;
   if constexpr (N >= narrowest) {
-    if ((count & N) != 0) visit(std::integral_constant<int, N>{}, first);
-    for_each_tail_block<N / 2, Narrowest>(first + (count & N), count, visit);
-  } else if constexpr (N > 0) {
+    if ((widths & N) != 0) visit(std::integral_constant<int, N>{}, first);
+    for_each_tail_block<N / 2, Narrowest>(first + (widths & N), count, widths, visit);
+  } else {
     for (; first < count; ++first) visit(std::integral_constant<int, 1>{}, first);
   }
 }
@@ -19,11 +21,13 @@ static FASTROPE_VECTOR void for_each_tail_block(Index first, Index count, const 
 /// Calls `visit(width, first)` on blocks that cover [0, count). `width` is a compile-time value.
 /// What is left below `Narrowest` goes one by one, which is slower but less code.
 template <int Widest, int Narrowest, class Visit>
-static FASTROPE_VECTOR void for_each_block(Index count, const Visit& visit) {
-  const Index whole = count & -Widest;
+static FASTROPE_VECTOR void for_each_block(Index count, const Visit& visit,
+                                           bool all_one_by_one = false) {
+  const Index widths = all_one_by_one ? 0 : count;
+  const Index whole = widths & -Widest;
   for (Index first = 0; first != whole; first += Widest)
     visit(std::integral_constant<int, Widest>{}, first);
-  if (whole != count) for_each_tail_block<Widest / 2, Narrowest>(whole, count, visit);
+  if (whole != count) for_each_tail_block<Widest / 2, Narrowest>(whole, count, widths, visit);
 }
 
 template <class Half>
