@@ -144,7 +144,6 @@ class TimedGraph {
       std::vector<double> in_brackets{};
       std::vector<double> in_all{};
     } variants[] = {{graph_}, {replaced_by(call_fastrope)}, {replaced_by(do_nothing)}};
-    for (const Variant& variant : variants) ggml_graph_compute(variant.graph, &plan);
     for ([[maybe_unused]] const auto iteration : state) {
       for (Variant& variant : variants) {
         const Clock::time_point start = Clock::now();
@@ -276,19 +275,24 @@ void warm(benchmark::State& state, int mode) {
   graph.measure(state, 1, repeats);
 }
 
-void tokens_and_threads(benchmark::internal::Benchmark* family) {
-  family->ArgNames({"tokens", "threads"})
-      ->ArgsProduct({{1, 128}, {1, 2}})
-      ->UseRealTime()
-      ->MinTime(2);
+void one_token(benchmark::internal::Benchmark* family) {
+  family->ArgNames({"tokens", "threads"})->ArgsProduct({{1}, {1, 2}})->Iterations(61);
+}
+
+void prompt(benchmark::internal::Benchmark* family) {
+  family->ArgNames({"tokens", "threads"})->ArgsProduct({{128}, {1, 2}})->Iterations(3);
 }
 
 BENCHMARK_CAPTURE(warm, neox, GGML_ROPE_TYPE_NEOX);
 BENCHMARK_CAPTURE(warm, normal, GGML_ROPE_TYPE_NORMAL);
-BENCHMARK_CAPTURE(layers, qwen3_op, qwen3_0_6b, Scope::op)->Apply(tokens_and_threads);
-BENCHMARK_CAPTURE(layers, qwen3_chain, qwen3_0_6b, Scope::chain)->Apply(tokens_and_threads);
-BENCHMARK_CAPTURE(layers, llama3_op, llama31_8b, Scope::op)->Apply(tokens_and_threads);
-BENCHMARK_CAPTURE(layers, llama3_chain, llama31_8b, Scope::chain)->Apply(tokens_and_threads);
+BENCHMARK_CAPTURE(layers, qwen3_op, qwen3_0_6b, Scope::op)->Apply(one_token);
+BENCHMARK_CAPTURE(layers, qwen3_chain, qwen3_0_6b, Scope::chain)->Apply(one_token);
+BENCHMARK_CAPTURE(layers, llama3_op, llama31_8b, Scope::op)->Apply(one_token);
+BENCHMARK_CAPTURE(layers, llama3_chain, llama31_8b, Scope::chain)->Apply(one_token);
+BENCHMARK_CAPTURE(layers, qwen3_op, qwen3_0_6b, Scope::op)->Apply(prompt);
+BENCHMARK_CAPTURE(layers, qwen3_chain, qwen3_0_6b, Scope::chain)->Apply(prompt);
+BENCHMARK_CAPTURE(layers, llama3_op, llama31_8b, Scope::op)->Apply(prompt);
+BENCHMARK_CAPTURE(layers, llama3_chain, llama31_8b, Scope::chain)->Apply(prompt);
 
 }  // namespace
 
