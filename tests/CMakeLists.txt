@@ -63,7 +63,7 @@ fastrope_test(unit_test "${with_json}" library ${unit_sources})
 fastrope_test(conformance_test "${with_json}" library conformance/angles_test.cpp
               conformance/engines_test.cpp conformance/gguf_test.cpp conformance/gguf_graphs_test.cpp
               conformance/model_types_test.cpp conformance/models_test.cpp
-              conformance/prompts_test.cpp)
+              conformance/diffusers_test.cpp conformance/prompts_test.cpp)
 if(ggml_FOUND)
   target_link_libraries(conformance_test PRIVATE ggml::ggml)
   target_compile_definitions(conformance_test PRIVATE FASTROPE_HAS_GGML)

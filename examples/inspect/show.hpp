@@ -60,6 +60,12 @@ struct PolicyCode {
     return construct("LongRope", p.factor, p.trained_length, p.short_factors, p.long_factors,
                      p.attention_factor, p.long_attention_factor);
   }
+  std::string operator()(const fr::Axial& p) const {
+    return construct("Axial", p.axes, p.channels, p.bases);
+  }
+  std::string operator()(const fr::Mixed& p) const {
+    return construct("Mixed", p.axes, p.values, p.head_sets);
+  }
 
   template <class Policy>
   std::string operator()(const Policy& /*policy*/) const {
@@ -78,7 +84,7 @@ inline std::string code_for(const fr::LayerRope& settings, const fr::Plan& plan)
   const bool has_policy = !settings.reversed && !settings.length_doubles;
   std::string policy = has_policy ? std::visit(PolicyCode{plan}, settings.scaling)
                                   : PolicyCode{plan}(fr::Explicit{});
-  if (settings.axes > 1) policy = construct("OnAxes", settings.axes, settings.axis_of_pair, policy);
+  if (!settings.axis_of_pair.empty()) policy = construct("OnAxes", settings.axes, settings.axis_of_pair, policy);
   const bool needs_length = std::holds_alternative<fr::DynamicNtk>(settings.scaling) ||
                             std::holds_alternative<fr::LongRope>(settings.scaling);
   return "const auto spec = " +

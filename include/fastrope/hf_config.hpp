@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "fastrope/fastrope.hpp"
+#include "fastrope/model/diffusers/reader.hpp"
 #include "fastrope/model/hf/prompt_layouts.hpp"
 #include "fastrope/model/hf/text_model.hpp"
 #include "fastrope/model/like.hpp"
@@ -22,6 +23,7 @@ inline Result<ModelRope> read(std::string_view json_text, const std::string& lik
   const Result<Json> json = parse(json_text);
   if (!json) return json.error();
   if (!json->is_object()) return Error(Code::bad_model, "the config must be a JSON object");
+  if (diffusers::is_its_config(*json, like)) return diffusers::read(*json, like, pairing);
 
   Reading reading;
   const std::optional<TextModel> text_model = find_text_model({reading, &*json, ""}, like);
@@ -50,7 +52,7 @@ inline Result<ModelRope> read_hf_config(std::string_view json_text,
 /// `like` names. A known type keeps its own.
 inline Result<ModelRope> read_hf_config(std::string_view json_text, const Like& like,
                                         std::optional<Pairing> pairing = std::nullopt) {
-  if (!detail::hf::is_known(like.name)) {
+  if (!detail::hf::is_known(like.name) && !detail::diffusers::is_known(like.name)) {
     return Error(Code::bad_model,
                  "Like names \"" + detail::excerpt(like.name) + "\", which is no known model type");
   }

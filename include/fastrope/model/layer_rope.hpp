@@ -39,7 +39,7 @@ struct LayerRope {
   Spec spec{};
   Scaling scaling{};
   Index axes = 1;
-  std::vector<Index> axis_of_pair{};  ///< Empty with one axis.
+  std::vector<Index> axis_of_pair{};  ///< Empty with one axis, or if `scaling` has the axes.
   bool reversed = false;              ///< Turns the other way.
 
   /// The lengths that the file states, before any scaling and as advertised; 0 if it does not.
@@ -67,8 +67,9 @@ struct LayerRope {
   Result<Frequencies> frequencies(const Spec& resolved, Index seq_len) const {
     const Index length = scaling_length(seq_len);
     Result<Frequencies> result =
-        axes == 1 ? detail::frequencies_of(scaling, resolved, length)
-                  : OnAxes<Scaling>{axes, axis_of_pair, scaling}.frequencies(resolved, length);
+        axis_of_pair.empty()
+            ? detail::frequencies_of(scaling, resolved, length)
+            : OnAxes<Scaling>{axes, axis_of_pair, scaling}.frequencies(resolved, length);
     if (result && reversed) {
       for (double& frequency : result->values) frequency = -frequency;
     }
