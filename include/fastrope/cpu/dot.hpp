@@ -17,6 +17,16 @@ static FASTROPE_VECTOR auto load_channels(const std::byte* head, Index channel) 
   }
 }
 
+/// Of the head `lookahead` bytes on. Forced inline, as `prefetch_block` is.
+template <int N, class T>
+static FASTROPE_INLINE void prefetch_channels(const std::byte* head, Index channel,
+                                              Index lookahead) {
+  constexpr int channels = Element<T>::channels;
+  if constexpr (N >= lanes<float>)
+    prefetch_block<(N > channels ? N / channels : 1)>(
+        reinterpret_cast<const T*>(head) + (channels == 1 ? channel : channel >> 5), lookahead);
+}
+
 /// The u and the v of N pairs, from `pair` on.
 template <int N, class T, Pairing Pairs>
 static FASTROPE_VECTOR Twin<F32> load_pairs(const std::byte* head, Index first_channel, Index pair,
@@ -59,122 +69,146 @@ static FASTROPE_VECTOR F32 add_up(const F32* sums) {
   }
 }
 
-/// Each of `Tokens` keys with each of `Queries` queries, as `[Queries][Tokens]` in the lanes.
-template <int Tokens, int Queries, class Query, class Key, Pairing Pairs>
+/// Calls `on_pairs(width, pair)` on blocks of a head's pairs, then `on_channels(width, channel)` on
+/// blocks of its other channels.
+template <class OnPairs, class OnChannels>
+static FASTROPE_VECTOR void for_each_part_of_head(const DotShape& shape, bool one_by_one,
+                                                  const OnPairs& on_pairs,
+                                                  const OnChannels& on_channels) {
+  for_each_block<lanes<float>, 4>(shape.pairs, on_pairs, one_by_one);
+  if (2 * shape.pairs == shape.channels) return;
+  for (Index first = 0, end = shape.first_channel;;
+       first = end + 2 * shape.pairs, end = shape.channels) {
+    for_each_block<lanes<float>, 8>(end - first, on_channels, one_by_one, first);
+    if (end == shape.channels) return;
+  }
+}
+
+/// Writes one of `group` queries, scaled and as floats, where `dot_block` will read it.
+template <class Query, Pairing Pairs>
+static FASTROPE_KERNEL void pack_query(const DotShape& shape, const std::byte* query, Index member,
+                                       float* packed) {
+  const F32 scale = splat(shape.scale);
+  const Index group = shape.group;
+  for_each_part_of_head(
+      shape, shape.straddles_blocks,
+      [&](auto width, Index pair) FASTROPE_LAMBDA {
+        constexpr int n = decltype(width)::value;
+        const Twin<F32> x =
+            load_pairs<n, Query, Pairs>(query, shape.first_channel, pair, shape.pairs);
+        store_lanes<n>(packed + 2 * n * member, x.low * scale);
+        store_lanes<n>(packed + 2 * n * member + n, x.high * scale);
+        packed += 2 * n * group;
+      },
+      [&](auto width, Index channel) FASTROPE_LAMBDA {
+        constexpr int n = decltype(width)::value;
+        store_lanes<n>(packed + n * member, load_channels<n, Query>(query, channel) * scale);
+        packed += n * group;
+      });
+}
+
+/// Adds N channels of each key times those of each query, which are `Step` floats apart.
+template <int N, int Step, int Tokens, int... I>
+static FASTROPE_VECTOR void add_products(F32* sums, const F32* keys, const float* queries,
+                                         std::integer_sequence<int, I...> /*sums*/) {
+  F32 query = splat(0.0F);
+  ((query = I % Tokens == 0 ? load_lanes<N>(queries + I / Tokens * Step) : query,
+    sums[I] = mul_add(query, keys[I % Tokens], sums[I])),
+   ...);
+}
+
+/// Each of `Tokens` keys with each of `Queries` queries, as `[Queries][Tokens]` in the lanes. Moves
+/// `packed` on to the next queries.
+template <int Tokens, int Queries, class Key, Pairing Pairs>
 static FASTROPE_VECTOR F32 dot_block(const DotShape& shape, const std::byte* const* keys,
-                                     const std::byte* const* angles,
-                                     const std::byte* const* queries) {
+                                     Index lookahead, const float* const* angles,
+                                     const float*& packed) {
+  using Sums = std::make_integer_sequence<int, Queries * Tokens>;
   F32 sums[Queries * Tokens];
   unrolled<Queries * Tokens>([&](auto i) FASTROPE_LAMBDA { sums[i] = splat(0.0F); });
-  const Index first = shape.rotary.begin;
-  const Index pairs = shape.rotary.size() >> 1;
-  const auto add_pairs = [&](auto width, Index pair) FASTROPE_LAMBDA {
-    constexpr int n = decltype(width)::value;
-    Twin<F32> turned[Tokens];
-    unrolled<Tokens>([&](auto t) FASTROPE_LAMBDA {
-      const auto* const cos = reinterpret_cast<const float*>(angles[t]) + pair;
-      const F32 c = load_lanes<n>(cos);
-      const F32 s = load_lanes<n>(cos + tile_angle_bytes / size_of<float>);
-      const Twin<F32> key = load_pairs<n, Key, Pairs>(keys[t], first, pair, pairs);
-      turned[t] = turn(key.low, key.high, c, s, s, c);
-    });
-    unrolled<Queries>([&](auto q) FASTROPE_LAMBDA {
-      const Twin<F32> query = load_pairs<n, Query, Pairs>(queries[q], first, pair, pairs);
-      unrolled<Tokens>([&](auto t) FASTROPE_LAMBDA {
-        F32& sum = sums[q * Tokens + t];
-        sum = mul_add(query.high, turned[t].high, mul_add(query.low, turned[t].low, sum));
+  for_each_part_of_head(
+      shape, std::is_same_v<Key, q8_0> && shape.straddles_blocks,
+      [&](auto width, Index pair) FASTROPE_LAMBDA {
+        constexpr int n = decltype(width)::value;
+        F32 u[Tokens];
+        F32 v[Tokens];
+        unrolled<Tokens>([&](auto t) FASTROPE_LAMBDA {
+          const F32 c = load_lanes<n>(angles[t] + pair);
+          const F32 s = load_lanes<n>(angles[t] + pair + tile_angle_bytes / size_of<float>);
+          const Twin<F32> key =
+              load_pairs<n, Key, Pairs>(keys[t], shape.first_channel, pair, shape.pairs);
+          prefetch_channels<2 * n, Key>(keys[t], shape.first_channel + 2 * pair, lookahead);
+          const Twin<F32> turned = turn(key.low, key.high, c, s, s, c);
+          u[t] = turned.low;
+          v[t] = turned.high;
+        });
+        add_products<n, 2 * n, Tokens>(sums, u, packed, Sums{});
+        add_products<n, 2 * n, Tokens>(sums, v, packed + n, Sums{});
+        packed += 2 * n * Queries;
+      },
+      [&](auto width, Index channel) FASTROPE_LAMBDA {
+        constexpr int n = decltype(width)::value;
+        F32 plain[Tokens];
+        unrolled<Tokens>([&](auto t) FASTROPE_LAMBDA {
+          plain[t] = load_channels<n, Key>(keys[t], channel);
+          prefetch_channels<n, Key>(keys[t], channel, lookahead);
+        });
+        add_products<n, n, Tokens>(sums, plain, packed, Sums{});
+        packed += n * Queries;
       });
-    });
-  };
-  Index offset = 0;
-  const auto add_channels = [&](auto width, Index channel) FASTROPE_LAMBDA {
-    constexpr int n = decltype(width)::value;
-    F32 plain[Tokens];
-    unrolled<Tokens>([&](auto t) FASTROPE_LAMBDA {
-      plain[t] = load_channels<n, Key>(keys[t], offset + channel);
-    });
-    unrolled<Queries>([&](auto q) FASTROPE_LAMBDA {
-      const F32 query = load_channels<n, Query>(queries[q], offset + channel);
-      unrolled<Tokens>([&](auto t) FASTROPE_LAMBDA {
-        sums[q * Tokens + t] = mul_add(query, plain[t], sums[q * Tokens + t]);
-      });
-    });
-  };
-  const bool straddles = std::is_same_v<Key, q8_0> && ((first | pairs) & (lanes<float> - 1)) != 0;
-  for_each_block<lanes<float>, 4>(pairs, add_pairs, straddles);
-  for (Index end = first; 2 * pairs < shape.channels;
-       offset = shape.rotary.end, end = shape.channels) {
-    for_each_block<lanes<float>, 8>(end - offset, add_channels, straddles);
-    if (end == shape.channels) break;
-  }
   return add_up<Queries * Tokens>(sums);
 }
 
-template <int Count>
-static FASTROPE_INLINE void prefetch_each(const std::byte* const* rows, Index offset) {
-  prefetch_block<64>(*rows, offset);
-  if constexpr (Count > 1) prefetch_each<Count - 1>(rows + 1, offset);
-}
-
-/// A few key tokens, through all their heads, so that memory is read nearly in order.
-template <int Tokens, int Queries, class Query, class Key, Pairing Pairs>
-static FASTROPE_KERNEL void dot_keys(const DotShape& shape, const DotRows& rows) {
+/// A few key tokens at a time, through all their heads, so that memory is read nearly in order.
+template <int Tokens, int Queries, class Key, Pairing Pairs>
+static FASTROPE_KERNEL void dot_keys(const DotShape& given, const DotRows& rows) {
+  const DotShape shape = given;  // A copy that the stores below cannot alias.
   for (Index token = 0; token < rows.tokens; token += Tokens) {
     const Index tokens = smaller(Tokens, rows.tokens - token);
-    const std::byte* angles[Tokens];
+    const Index lookahead = bytes_between(rows.keys[token], rows.keys[token + shape.tokens_ahead]);
+    const float* angles[Tokens];
+    const std::byte* first_heads[Tokens];
     unrolled<Tokens>([&](auto t) FASTROPE_LAMBDA {
-      angles[t] = rows.angles + (token + smaller(t, tokens - 1)) * rows.angle_step;
+      const Index own = token + smaller(t, tokens - 1);
+      angles[t] = reinterpret_cast<const float*>(rows.angles + own * rows.angle_step);
+      first_heads[t] = rows.keys[own];
     });
-    for (Index head = rows.heads.begin; head < rows.heads.end; ++head) {
+    const float* packed = rows.packed;
+    for (const QueryGroup& group : rows.groups) {
       const std::byte* keys[Tokens];
-      unrolled<Tokens>([&](auto t) FASTROPE_LAMBDA {
-        keys[t] = rows.keys[token + smaller(t, tokens - 1)] + head * shape.key_head_step;
-      });
-      for (Index line = 0; line < shape.key_bytes; line += 64) {
-        const std::byte* const* const ahead = rows.keys + token + shape.tokens_ahead;
-        prefetch_each<Tokens>(ahead, head * shape.key_head_step + line);
-      }
-      for (Index outer = 0, inner = 0; outer < shape.outer.count;) {
-        const auto place = [&](Index q, Index Steps::*side) FASTROPE_LAMBDA {
-          return head * shape.head.*side + outer * shape.outer.step.*side +
-                 smaller(inner + q, shape.inner.count - 1) * shape.inner.step.*side;
-        };
-        const std::byte* queries[Queries];
-        unrolled<Queries>(
-            [&](auto q) FASTROPE_LAMBDA { queries[q] = rows.queries + place(q, &Steps::source); });
-        float scores[lanes<float>];
-        store_lanes<lanes<float>>(
-            scores, dot_block<Tokens, Queries, Query, Key, Pairs>(shape, keys, angles, queries) *
-                        splat(shape.scale));
+      unrolled<Tokens>([&](auto t)
+                           FASTROPE_LAMBDA { keys[t] = first_heads[t] + group.key_offset; });
+      float scores[lanes<float>];
+      store_lanes<lanes<float>>(
+          scores, dot_block<Tokens, Queries, Key, Pairs>(shape, keys, lookahead, angles, packed));
+      const Index column = (rows.column + token) * size_of<float>;
+      if (tokens == Tokens) {
         unrolled<Queries>([&](auto q) FASTROPE_LAMBDA {
-          std::byte* const out = rows.out + place(q, &Steps::destination) + token * size_of<float>;
-          if (tokens == Tokens) {
-            std::memcpy(out, scores + q * Tokens, Tokens * sizeof(float));
-          } else {
-            std::memcpy(out, scores + q * Tokens, static_cast<std::size_t>(tokens) * sizeof(float));
-          }
+          std::memcpy(group.out[q] + column, scores + q * Tokens, Tokens * sizeof(float));
         });
-        if ((inner += Queries) >= shape.inner.count) inner = 0, ++outer;
+      } else {
+        for (Index i = 0; i < Queries * Tokens; ++i) {
+          if (i % Tokens < tokens)
+            std::memcpy(group.out[i / Tokens] + column + i % Tokens * size_of<float>, scores + i,
+                        sizeof(float));
+        }
       }
     }
   }
 }
 
 /// Takes as many tokens at once as give each score a lane, and at most four.
-template <int Queries, class Query, class Key, Pairing Pairs>
+template <int Queries, class Key, Pairing Pairs>
 static constexpr DotKernel dot_kernel() {
   constexpr int queries = Queries < lanes<float> ? Queries : lanes<float>;
   constexpr int tokens = lanes<float> / queries;
-  return dot_keys<(tokens < 4 ? tokens : 4), queries, Query, Key, Pairs>;
+  return {dot_keys<(tokens < 4 ? tokens : 4), queries, Key, Pairs>, queries};
 }
 
-template <class Query, class Key>
+template <class Query, class Key, Pairing Pairs>
 static constexpr DotKernels dot_kernels() {
-  return {{{dot_kernel<1, Query, Key, Pairing::half>(), dot_kernel<2, Query, Key, Pairing::half>(),
-            dot_kernel<4, Query, Key, Pairing::half>()},
-           {dot_kernel<1, Query, Key, Pairing::interleaved>(),
-            dot_kernel<2, Query, Key, Pairing::interleaved>(),
-            dot_kernel<4, Query, Key, Pairing::interleaved>()}}};
+  return {pack_query<Query, Pairs>,
+          {dot_kernel<1, Key, Pairs>(), dot_kernel<2, Key, Pairs>(), dot_kernel<4, Key, Pairs>()}};
 }
 
 }  // namespace fastrope::detail::FASTROPE_TARGET

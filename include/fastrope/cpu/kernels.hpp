@@ -137,40 +137,42 @@ struct Kernels {
   }
 };
 
-/// Queries that share a key head. Their steps are in the queries and in the scores.
-struct DotAxis {
-  Index count;
-  Steps step;
-};
-
-/// What `scores` settles for its kernel.
+/// What `scores` settles for its kernels.
 struct DotShape {
-  Range rotary;
+  Index first_channel;
+  Index pairs;
   Index channels;
-  Index key_bytes;
-  Index key_head_step;
+  Index group;         // So many queries share each load of a key.
   Index tokens_ahead;  // That are prefetched.
-  Steps head;          // From one key head's queries to the next one's.
-  DotAxis inner;       // A few of these share each load of a key.
-  DotAxis outer;
   float scale;
+  bool straddles_blocks;  // Whether a register of channels could lie in two blocks of q8_0.
 };
 
-/// Some key tokens of one batch entry.
+/// Queries of one key head, and where the scores of each go. A short group repeats its last.
+struct QueryGroup {
+  Index key_offset;
+  std::byte* out[4];
+};
+
+/// Some key tokens of one batch entry, and their queries.
 struct DotRows {
   const std::byte* const* keys;  // Each token's first head, and more after them to prefetch.
   Index tokens;
-  Range heads;
+  Index column;             // Of the first, in the scores.
   const std::byte* angles;  // In an `AngleTile`'s room.
   Index angle_step;
-  const std::byte* queries;
-  std::byte* out;
+  Span<const QueryGroup> groups;
+  const float* packed;
 };
 
-using DotKernel = void (*)(const DotShape&, const DotRows&);
+struct DotKernel {
+  void (*run)(const DotShape&, const DotRows&);
+  Index group;
+};
 
 struct DotKernels {
-  DotKernel of[2][3];  // Half, interleaved; for one query at a time, two and four.
+  void (*pack)(const DotShape&, const std::byte* query, Index member, float* packed);
+  DotKernel by_group[3];  // For one query to a key head, two, and more.
 };
 
 }  // namespace fastrope::detail

@@ -13,15 +13,28 @@
 
 namespace fastrope::detail {
 
-template <class Query, class Key>
+template <class Query, class Key, Pairing Pairs>
 static constexpr DotKernels dot_kernels_by_path[] =
-    FASTROPE_ON_EACH_PATH(dot_kernels<Query, Key>());
+    FASTROPE_ON_EACH_PATH(dot_kernels<Query, Key, Pairs>());
 
 struct Scores : ScoreOperands {
   Angles angles;
   DotShape shape;
-  DotKernel kernel;
+  Index queries_per_key;  // Of all query tokens.
+  decltype(DotKernels::pack) pack;
+  decltype(DotKernel::run) kernel;
   AngleKernel make_angles;
+};
+
+/// As many queries as stay in L1 beside the angles, in the order that the kernel reads them.
+struct PackedQueries {
+  static constexpr Index most_groups = 32;
+  static constexpr Index most_floats = 4 * max_staged_channels;
+
+  Index count;
+  Index head_set;
+  QueryGroup groups[most_groups];
+  alignas(64) float floats[most_floats];
 };
 
 /// `kernels` are those of the first path.
@@ -32,28 +45,55 @@ static inline Status settle_scores(Scores& scores, const DotKernels* kernels) no
   const PlanView& plan = scores.angles.plan;
   const View& q = scores.queries.source;
   const View& keys = scores.keys.source;
-  const View& out = scores.out;
-  const Index group = q.heads / keys.heads;
-  const DotAxis heads{group, {q.bytes(q.head_stride), out.bytes(out.head_stride)}};
-  const DotAxis tokens{q.tokens, {q.bytes(q.token_stride), out.bytes(out.token_stride)}};
-  const Index key_bytes = keys.bytes(keys.head_dim);
-  const bool by_heads = group >= smaller(q.tokens, 4);
-  scores.shape = {
-      scores.keys.rotary_range(plan.spec),
-      keys.channels(),
-      key_bytes,
-      keys.bytes(keys.head_stride),
-      larger(smaller(prefetch_bytes / key_bytes / keys.heads, max_tile_rows), 4),
-      {stride_over(group, heads.step.source), stride_over(group, heads.step.destination)},
-      by_heads ? heads : tokens,
-      by_heads ? tokens : heads,
-      static_cast<float>(scores.scale)};
   const int path = path_of(plan.isa);
-  scores.kernel =
-      kernels[path]
-          .of[plan.spec.pairing == Pairing::half ? 0 : 1][smaller(scores.shape.inner.count, 3) - 1];
+  scores.queries_per_key = q.heads / keys.heads * q.tokens;
+  const DotKernel kernel = kernels[path].by_group[smaller(scores.queries_per_key, 3) - 1];
+  const Range rotary = scores.keys.rotary_range(plan.spec);
+  scores.shape = {
+      rotary.begin,
+      rotary.size() / 2,
+      keys.channels(),
+      kernel.group,
+      larger(smaller(prefetch_bytes / keys.bytes(keys.head_dim) / keys.heads, max_tile_rows), 4),
+      static_cast<float>(scores.scale),
+      keys.type == ChannelType::q8_0 && (rotary.begin | rotary.size() / 2) % pairs_per_group != 0};
+  scores.pack = kernels[path].pack;
+  scores.kernel = kernel.run;
   scores.make_angles = angle_kernel_by_path<void, float>[path];
   return {};
+}
+
+/// Packs a batch entry's queries from the `first` on, counted key head by key head, as far as there
+/// is room and they share a head set. Returns the next.
+static inline Index pack_queries(const Scores& scores, Index batch, Index first,
+                                 PackedQueries& packed) noexcept {
+  const DotShape& shape = scores.shape;
+  const View& q = scores.queries.source;
+  const View& keys = scores.keys.source;
+  const Index per_set =
+      scores.keys.rotates() ? keys.heads / scores.angles.plan.head_sets : keys.heads;
+  const Index heads_per_key = q.heads / keys.heads;
+  const Index floats = shape.group * shape.channels;
+  const Index room = smaller(PackedQueries::most_floats / floats, PackedQueries::most_groups);
+  Index key_head = first / scores.queries_per_key;
+  Index next = first % scores.queries_per_key;
+  packed.head_set = key_head / per_set;
+  for (packed.count = 0; packed.count < room && key_head < (packed.head_set + 1) * per_set;
+       ++packed.count) {
+    QueryGroup& group = packed.groups[packed.count];
+    group.key_offset = keys.bytes(key_head * keys.head_stride);
+    for (Index member = 0; member < shape.group; ++member) {
+      const Index query = smaller(next + member, scores.queries_per_key - 1);
+      const Index token = query < heads_per_key ? 0 : query / heads_per_key;
+      const Index head = (key_head - token) * heads_per_key + query;
+      scores.pack(shape, q.address(batch, token) + q.bytes(head * q.head_stride), member,
+                  packed.floats + packed.count * floats);
+      group.out[member] =
+          scores.out.address(batch, token) + scores.out.bytes(head * scores.out.head_stride);
+    }
+    if ((next += shape.group) >= scores.queries_per_key) next = 0, ++key_head;
+  }
+  return key_head * scores.queries_per_key + next;
 }
 
 /// The keys of `count` rows from `first` on. They are null past the last row, and for padding.
@@ -70,31 +110,30 @@ static inline void find_keys(const Scores& scores, Index first, Index count,
   for (Index row = rows; row < count; ++row) keys[row] = nullptr;
 }
 
-/// The tile's rows are of one batch entry.
-static inline void score_tile(const Scores& scores, const Positions& positions,
-                              AngleTile& tile) noexcept {
-  const Index batch = scores.angles.grid.batch_of(tile.rows.begin);
-  const Index rows = tile.rows.size();
-  const std::byte* keys[2 * max_tile_rows + 4];
-  find_keys(scores, tile.rows.begin, rows + scores.shape.tokens_ahead + 4, keys);
-  std::byte* const out = scores.out.address(batch, 0) +
-                         (tile.rows.begin - batch * scores.out.head_dim) * size_of<float>;
-  const Index sets = scores.keys.rotates() ? scores.angles.plan.head_sets : 1;
-  const Index per_set = sets == 1 ? scores.keys.source.heads : scores.keys.source.heads / sets;
-  for (Index set = 0; set < sets; ++set) {
-    tile.sets = {set, set + 1};
-    tile.use_room(size_of<float>);
+/// `rows` are of one batch entry, which starts at `entry_start`.
+static inline void score_rows(const Scores& scores, const Positions& positions,
+                              const PackedQueries& packed, Range rows, Index entry_start) noexcept {
+  const Index tile_rows = smaller(sets_in_tile(scores.angles.plan, size_of<float>), max_tile_rows);
+  AngleTile tile;
+  tile.pairs = {0, scores.shape.pairs};
+  tile.sets = {packed.head_set, packed.head_set + 1};
+  tile.use_room(size_of<float>);
+  for (Index first = rows.begin; first < rows.end; first += tile_rows) {
+    const Index count = smaller(tile_rows, rows.end - first);
+    const std::byte* keys[2 * max_tile_rows];
+    find_keys(scores, first, count + scores.shape.tokens_ahead, keys);
+    tile.rows = {first, first + count};
     if (scores.keys.rotates()) scores.make_angles(scores.angles, positions, tile);
-    for (Index row = 0, end = 0; row < rows; row = end + 1) {
-      end = scores.keys.source.has_slots() ? row : rows;
-      while (end < rows && keys[end] != nullptr) ++end;
+    for (Index row = 0, end = 0; row < count; row = end + 1) {
+      end = scores.keys.source.has_slots() ? row : count;
+      while (end < count && keys[end] != nullptr) ++end;
       scores.kernel(scores.shape, {keys + row,
                                    end - row,
-                                   {set * per_set, (set + 1) * per_set},
+                                   first - entry_start + row,
                                    tile.cos + row * tile.row_step,
                                    tile.row_step,
-                                   scores.queries.source.address(batch, 0),
-                                   out + row * size_of<float>});
+                                   {packed.groups, packed.count},
+                                   packed.floats});
     }
   }
 }
@@ -113,13 +152,14 @@ static FASTROPE_NOINLINE Status run_scores(const Scores& scores, const Part& par
   constexpr Index unit = 16;
   const Range share = share_of(part, (angles.grid.rows() + unit - 1) / unit);
   const Index end = smaller(share.end * unit, angles.grid.rows());
-  const Index tile_rows = smaller(sets_in_tile(angles.plan, size_of<float>), max_tile_rows);
-  AngleTile tile;
-  tile.pairs = {0, scores.shape.rotary.size() / 2};
-  for (Index row = share.begin * unit; row < end; row = tile.rows.end) {
-    const Index entry_end = (angles.grid.batch_of(row) + 1) * angles.grid.tokens;
-    tile.rows = {row, smaller(row + tile_rows, smaller(end, entry_end))};
-    score_tile(scores, positions, tile);
+  PackedQueries packed;
+  for (Range rows{share.begin * unit, 0}; rows.begin < end; rows.begin = rows.end) {
+    const Index batch = angles.grid.batch_of(rows.begin);
+    rows.end = smaller(end, (batch + 1) * angles.grid.tokens);
+    for (Index query = 0; query < scores.queries_per_key * scores.keys.source.heads;) {
+      query = pack_queries(scores, batch, query, packed);
+      score_rows(scores, positions, packed, rows, batch * angles.grid.tokens);
+    }
   }
   return {};
 }
@@ -142,7 +182,9 @@ static FASTROPE_INLINE Status describe_scores(Scores& scores, const PlanView& pl
   describe(scores.keys, keys);
   erase(scores.out, out);
   scores.scale = scale;
-  return settle_scores(scores, dot_kernels_by_path<Query, Key>);
+  return settle_scores(scores, plan.spec.pairing == Pairing::half
+                                   ? dot_kernels_by_path<Query, Key, Pairing::half>
+                                   : dot_kernels_by_path<Query, Key, Pairing::interleaved>);
 }
 
 }  // namespace fastrope::detail

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "fastrope/core/elements.hpp"
 #include "fastrope/cpu/kernels.hpp"

@@ -18,16 +18,18 @@ static FASTROPE_VECTOR void for_each_tail_block(Index first, Index count, Index 
   }
 }
 
-/// Calls `visit(width, first)` on blocks that cover [0, count). `width` is a compile-time value.
-/// What is left below `Narrowest` goes one by one, which is slower but less code.
+/// Calls `visit(width, first)` on blocks that cover `count` from `start` on. `width` is a
+/// compile-time value. What is left below `Narrowest` goes one by one, which is slower but less
+/// code.
 template <int Widest, int Narrowest, class Visit>
 static FASTROPE_VECTOR void for_each_block(Index count, const Visit& visit,
-                                           bool all_one_by_one = false) {
+                                           bool all_one_by_one = false, Index start = 0) {
   const Index widths = all_one_by_one ? 0 : count;
-  const Index whole = widths & -Widest;
-  for (Index first = 0; first != whole; first += Widest)
+  const Index whole = start + (widths & -Widest);
+  for (Index first = start; first != whole; first += Widest)
     visit(std::integral_constant<int, Widest>{}, first);
-  if (whole != count) for_each_tail_block<Widest / 2, Narrowest>(whole, count, widths, visit);
+  if (whole != start + count)
+    for_each_tail_block<Widest / 2, Narrowest>(whole, start + count, widths, visit);
 }
 
 template <class Half>
