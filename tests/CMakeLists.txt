@@ -41,6 +41,7 @@ set(unit_sources
     scores_test.cpp
     core/result_test.cpp
     plan/axes_test.cpp
+    plan/runs_test.cpp
     plan/scaling_test.cpp
     plan/turns_test.cpp
     compat/compat_test.cpp

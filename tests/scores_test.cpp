@@ -49,7 +49,7 @@ class RandomScores {
       apply_turns(key,
                   turns_at<float>(plan_, Action::rotate, head * plan_.head_sets() / key_heads_,
                                   [&](Index axis) { return positions_.coordinate(row, axis); }),
-                  plan_.spec().pairing, first_channel_);
+                  plan_.spec(), first_channel_);
       for (Index i = 0; i < tokens_ * group_; ++i)
         expect_score(row / key_tokens_ * tokens_ + i / group_, head * group_ + i % group_,
                      row % key_tokens_, key);

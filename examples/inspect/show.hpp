@@ -84,13 +84,14 @@ inline std::string code_for(const fr::LayerRope& settings, const fr::Plan& plan)
   const bool has_policy = !settings.reversed && !settings.length_doubles;
   std::string policy = has_policy ? std::visit(PolicyCode{plan}, settings.scaling)
                                   : PolicyCode{plan}(fr::Explicit{});
-  if (!settings.axis_of_pair.empty()) policy = construct("OnAxes", settings.axes, settings.axis_of_pair, policy);
+  if (!settings.axis_of_pair.empty())
+    policy = construct("OnAxes", settings.axes, settings.axis_of_pair, policy);
   const bool needs_length = std::holds_alternative<fr::DynamicNtk>(settings.scaling) ||
                             std::holds_alternative<fr::LongRope>(settings.scaling);
   return "const auto spec = " +
          construct("Spec", spec.head_dim, spec.base,
                    std::string("fr::Pairing::") + pairing_name(spec.pairing), spec.rotary_dim,
-                   spec.rotary_offset) +
+                   code(spec.rotary_offset) + (spec.runs > 1 ? ", " + code(spec.runs) : "")) +
          ";\nauto plan = fr::make_plan(spec, " + policy + (needs_length ? ", seq_len" : "") +
          ");\n";
 }

@@ -49,6 +49,8 @@ static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, cons
     return {Code::bad_table,
             "the table is null, too narrow, complex, repeated or for another processor"};
   }
+  if (has_runs(spec) && table.layout == TableLayout::doubled)
+    return {Code::bad_table, doubled_with_runs};
   const Index strides = table.row_stride | table.head_set_stride;
   if ((table.rows | table.head_sets | table.pairs | strides) >> 28 != 0) {
     Angles unusual;
@@ -80,11 +82,17 @@ static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, cons
     pass_through(path, source, destination, spec.rotary_offset);
     pass_through(path, source + end, destination + end, spec.head_dim - end);
   }
-  (spec.pairing == Pairing::half
-       ? head_kernel_by_path<Source, Destination, Pairing::half>
-       : head_kernel_by_path<Source, Destination, Pairing::interleaved>)[path](
-      source + spec.rotary_offset, destination + spec.rotary_offset, table.cos + offset,
-      table.sin + offset, pairs_of(spec));
+  const auto kernel = (spec.pairing == Pairing::half
+                           ? head_kernel_by_path<Source, Destination, Pairing::half>
+                           : head_kernel_by_path<Source, Destination, Pairing::interleaved>)[path];
+  const auto rotate_run = [&](Index pair) FASTROPE_INLINE_LAMBDA {
+    const Index u = spec.rotary_offset + 2 * pair;
+    kernel(source + u, destination + u, table.cos + offset + pair, table.sin + offset + pair,
+           pairs_in_run(spec));
+  };
+  rotate_run(0);
+  for (Index run = 1; has_runs(spec) && run < spec.runs; ++run)
+    rotate_run(run * pairs_in_run(spec));
   return {};
 }
 

@@ -61,6 +61,13 @@ class OnTheHost {
   Plan plan_;
 };
 
+TEST(HostLaunch, RefusesSeveralRuns) {
+  std::vector<float> x(8);
+  const OnTheHost device(*make_plan({8, 100, Pairing::half, 8, 0, 2}));
+  EXPECT_TRUE(refused(device.run(Action::rotate, Positions::all(1), token_major(x.data(), 1, 1, 8)),
+                      Code::unsupported, "one run"));
+}
+
 TEST(InRegisters, PairsTurnAsInTheWorkedExample) {
   const Plan plan = *make_plan(worked::spec);
   std::vector<float> x = elements<float>(worked::x);

@@ -38,6 +38,9 @@ static FASTROPE_INLINE bool is_planar(TableLayout layout) noexcept {
   return layout == TableLayout::plain || layout == TableLayout::doubled;
 }
 
+/// Such a table may repeat each run or the whole row.
+constexpr char doubled_with_runs[] = "a doubled table is ambiguous with runs: give each pair once";
+
 /// Also fills in the spec's `rotary_dim`.
 static inline Status check_table(Angles& table) noexcept {
   FASTROPE_TRY(resolve_geometry(table.plan.spec));
@@ -52,6 +55,8 @@ static inline Status check_table(Angles& table) noexcept {
   }
   if (table.layout < TableLayout::plain || table.layout > TableLayout::complex)
     return {Code::bad_table, "the table's layout is unknown"};
+  if (table.layout == TableLayout::doubled && has_runs(table.plan.spec))
+    return {Code::bad_table, doubled_with_runs};
   if (table.action == Action::rotate || table.action == Action::backward) return {};
   return {Code::bad_table, "a table cannot shift or unrotate: fill it with that Action instead"};
 }

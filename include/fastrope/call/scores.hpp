@@ -44,6 +44,8 @@ static inline Status check_score_shapes(const ScoreOperands& operands, const Pla
 static inline Status check_scores(ScoreOperands& operands, Angles& angles) noexcept {
   View& keys = operands.keys.source;
   View& out = operands.out;
+  if (has_runs(angles.plan.spec))
+    return {Code::unsupported, "scores cannot take half pairing in several runs: use rotate"};
   FASTROPE_TRY(check_view(operands.queries.source));
   FASTROPE_TRY(check_view(keys));
   // Without key tokens, `out` may be null.

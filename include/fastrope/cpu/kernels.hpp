@@ -3,6 +3,7 @@
 // What the walk hands to kernels. Only pointers and scalars cross into an instruction set.
 
 #include <cstddef>
+#include <cstdint>
 
 #include "fastrope/call/angles.hpp"
 #include "fastrope/call/any_operand.hpp"
@@ -104,6 +105,11 @@ struct Pass {
   Index channel;  // The first, among the weights.
   bool reads_buffer;
   bool writes_buffer;
+
+  // Only for `rotate_runs`, where `count` is the pairs of one run.
+  std::uint16_t runs;
+  std::int32_t run_angle_bytes;
+  Kernel of_run;
 };
 
 struct Rotations {

@@ -123,14 +123,39 @@ struct Column {
   Index v;       // In a column of half pairing, the first v; otherwise 0.
 };
 
+/// Takes the slice through the kernel once for each of a spec's runs.
+static inline void rotate_runs(const Pass& pass, const Slice& slice, const std::byte* source,
+                               std::byte* destination) {
+  Pass run = pass;
+  Slice turned = slice;
+  for (Index i = 0; i < pass.runs; ++i) {
+    run.channel = pass.channel + 2 * i * pass.count;
+    turned.cos = slice.cos + i * pass.run_angle_bytes;
+    turned.sin = slice.sin + i * pass.run_angle_bytes;
+    pass.of_run(run, turned, source + 2 * i * pass.partner.source,
+                destination + 2 * i * pass.partner.destination);
+  }
+}
+
+static FASTROPE_STEP void cut_into_runs(Pass& pass, const Kernels& kernels, Index runs) noexcept {
+  static_assert(max_rotary_dim_in_runs <= 2 * max_tile_pairs, "one column has all the pairs");
+  pass.count /= runs;
+  pass.partner = {pass.partner.source / runs, pass.partner.destination / runs};
+  pass.runs = static_cast<std::uint16_t>(runs);
+  pass.run_angle_bytes = static_cast<std::int32_t>(pass.count * kernels.real_bytes);
+  pass.of_run = kernels.rotations(Pairing::half).for_pairs(pass.count);
+  pass.kernel = rotate_runs;
+}
+
 static FASTROPE_INLINE void add_rotation(Route& route, const Task& task, const Spec& spec,
                                          const Place& from, const Place& to, Index u) noexcept {
   const Index pairs = route.pairs.size();
   if (pairs == 0) return;
   const Kernel kernel = task.kernels->rotations(spec.pairing).for_pairs(pairs);
-  add_pass(route, kernel, from, to, u, pairs).partner = {
-      from.bytes(from.is_buffer ? pairs : pairs_of(spec)),
-      to.bytes(to.is_buffer ? pairs : pairs_of(spec))};
+  Pass& pass = add_pass(route, kernel, from, to, u, pairs);
+  pass.partner = {from.bytes(from.is_buffer ? pairs : pairs_of(spec)),
+                  to.bytes(to.is_buffer ? pairs : pairs_of(spec))};
+  if (has_runs(spec)) cut_into_runs(pass, *task.kernels, spec.runs);
 }
 
 /// The passes around a rotation that has a norm or a scale, or that goes through the buffer. That

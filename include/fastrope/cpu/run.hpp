@@ -56,7 +56,7 @@ static inline Kernel kernel_by_plan(const Setup& setup, const Task& task) noexce
   // With conversions in it too, one chain of latency is too long to overlap over many tokens.
   const bool suits = task.heads == setup.heads && task.in_one_slice && task.route.pass_count == 1 &&
                      task.rotates() && !setup.checks_arrays && plan.axes == 1 &&
-                     pairs_of(plan.spec) % pairs_per_group == 0 &&
+                     !has_runs(plan.spec) && pairs_of(plan.spec) % pairs_per_group == 0 &&
                      (setup.rows.end <= 4 || task.source.element_bytes > 2);
   return suits ? task.kernels->rotations(plan.spec.pairing).by_plan : nullptr;
 }

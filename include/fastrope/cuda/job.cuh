@@ -126,6 +126,9 @@ static inline Status plan_operand(const AnyOperand& operand, const Target& targe
     return {Code::bad_view, "on a GPU a view's data must be aligned to its elements"};
   if (operand.normalises_rows() && operand.rotates() && target.plan.head_sets != 1)
     return {Code::bad_operand, "on a GPU a norm over whole rows cannot have frequencies per head"};
+  if (operand.rotates() && has_runs(target.plan.spec))
+    return {Code::unsupported,
+            "on a GPU half pairing has one run: use switch_pairing on the weights"};
 
   const Range rotary = operand.rotary_range(target.plan.spec);
   job.source = operand.source;

@@ -30,12 +30,14 @@ Result<Spec> switch_pairing(const Spec& spec, T* rows, Index heads, Index row_si
   }
   const Index pairs = resolved->rotary_dim / 2;
   const bool from_half = spec.pairing == Pairing::half;
+  const Spec halves{spec.head_dim, spec.base, Pairing::half, 2 * pairs, 0, spec.runs};
   std::vector<T> old;
   for (Index head = 0; head < heads; ++head) {
     T* const rotary = rows + (head * spec.head_dim + spec.rotary_offset) * row_size;
     old.assign(rotary, rotary + 2 * pairs * row_size);
     for (Index interleaved = 0; interleaved < 2 * pairs; ++interleaved) {
-      const Index half = interleaved / 2 + interleaved % 2 * pairs;
+      const auto [u, v] = detail::channels_of(halves, interleaved / 2);
+      const Index half = interleaved % 2 == 0 ? u : v;
       std::copy_n(old.data() + (from_half ? half : interleaved) * row_size, row_size,
                   rotary + (from_half ? interleaved : half) * row_size);
     }

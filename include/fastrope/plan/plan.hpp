@@ -119,7 +119,8 @@ class Plan {
     const Spec& x = spec();
     const Spec& y = other.spec();
     return x.head_dim == y.head_dim && x.pairing == y.pairing && x.rotary_dim == y.rotary_dim &&
-           x.rotary_offset == y.rotary_offset && axes() == other.axes() &&
+           x.rotary_offset == y.rotary_offset &&
+           detail::pairs_in_run(x) == detail::pairs_in_run(y) && axes() == other.axes() &&
            head_sets() == other.head_sets();
   }
 

@@ -28,12 +28,26 @@ struct Spec {
   Pairing pairing{};
   Index rotary_dim = rest_of_head;  ///< How many channels rotate; even.
   Index rotary_offset = 0;          ///< The first channel that rotates.
+  /// Half pairing holds within each of so many equal runs of the rotary range, whose pairs are
+  /// numbered on from run to run. Gemma 4's vision tower has one for each axis.
+  Index runs = 1;
 };
 
 namespace detail {
 
+constexpr Index max_rotary_dim_in_runs = 2048;
+
 /// Of a spec whose `rotary_dim` is filled in.
 FASTROPE_SHARED Index pairs_of(const Spec& spec) noexcept { return spec.rotary_dim >> 1; }
+
+/// Runs make no difference to interleaved pairs.
+FASTROPE_SHARED bool has_runs(const Spec& spec) noexcept {
+  return spec.runs != 1 && spec.pairing == Pairing::half;
+}
+
+FASTROPE_SHARED Index pairs_in_run(const Spec& spec) noexcept {
+  return has_runs(spec) ? pairs_of(spec) / spec.runs : pairs_of(spec);
+}
 
 inline std::string text(Index value) { return std::to_string(value); }
 
@@ -53,9 +67,9 @@ struct ChannelPair {
 };
 
 inline ChannelPair channels_of(const Spec& spec, Index pair) {
-  const bool half = spec.pairing == Pairing::half;
-  const Index u = spec.rotary_offset + (half ? pair : 2 * pair);
-  return {u, u + (half ? spec.rotary_dim / 2 : 1)};
+  const Index apart = spec.pairing == Pairing::half ? pairs_in_run(spec) : 1;
+  const Index u = spec.rotary_offset + 2 * pair - pair % apart;
+  return {u, u + apart};
 }
 
 /// Fills in `rotary_dim` and checks all but the base, without allocating.
@@ -74,6 +88,9 @@ FASTROPE_INLINE Status resolve_geometry(Spec& spec) noexcept {
     return {Code::bad_spec, "rotary_dim must be positive and even"};
   if (spec.rotary_dim > room)
     return {Code::bad_spec, "the rotary range runs past the end of the head"};
+  if (spec.runs != 1 && (spec.runs < 1 || spec.rotary_dim > max_rotary_dim_in_runs ||
+                         pairs_of(spec) % spec.runs != 0))
+    return {Code::bad_spec, "runs must divide the pairs, and rotary_dim then be at most 2048"};
   return {};
 }
 

@@ -165,9 +165,10 @@ class MistakeFinder {
 inline std::vector<Mistake> find_mistakes(const Subject& subject, const Plan& plan) {
   const Verification verification = verify(subject, plan);
   if (verification.ok()) return {};
-  // Probing names more mistakes at once, but takes what it sees to hold at every position.
+  // Probing names more mistakes at once, but takes what it sees to hold at every position. It
+  // knows half pairing only in one run.
   std::vector<Mistake> mistakes;
-  if (verification.share_wrong > 0.9)
+  if (verification.share_wrong > 0.9 && !detail::has_runs(plan.spec()))
     mistakes = detail::checking::MistakeFinder(subject, plan).find();
   if (mistakes.empty()) mistakes = verification.channels.mistakes;
   if (!mistakes.empty()) return mistakes;

@@ -20,7 +20,7 @@ struct GivenFrequencies {
 };
 
 /// Heads are a multiple of `unit` channels.
-inline Plan random_plan(Draw& draw, Index unit, Index most_pairs) {
+inline Plan random_plan(Draw& draw, Index unit, Index most_pairs, bool may_have_runs = false) {
   const Index step = draw.one_in(3) ? 8 : 1;  // Round sizes take other paths.
   const Index pairs = step * draw.between(1, (draw.one_in(60)  ? most_pairs
                                               : draw.one_in(8) ? 136
@@ -38,7 +38,9 @@ inline Plan random_plan(Draw& draw, Index unit, Index most_pairs) {
     const int exponent = static_cast<int>(draw.between(-12, 3));
     given.values.push_back(std::ldexp(draw.real(), exponent));
   }
-  return *make_plan({head_dim, 10000, pairing, 2 * pairs, offset}, GivenFrequencies{given});
+  const bool has_runs = may_have_runs && pairs <= 1024 && draw.one_in(3);
+  const Index runs = has_runs ? std::gcd(pairs, draw.between(2, 12)) : 1;
+  return *make_plan({head_dim, 10000, pairing, 2 * pairs, offset, runs}, GivenFrequencies{given});
 }
 
 /// Distinct rows of a cache, in runs, and some that are skipped.
@@ -181,7 +183,7 @@ class RandomCall {
                      Values(static_cast<std::size_t>(channels_))};
     };
     const auto turn = [&](Bounded& head, Index index, Index among) {
-      apply_turns(head, element_at(turns, index * plan_.head_sets() / among), plan_.spec().pairing,
+      apply_turns(head, element_at(turns, index * plan_.head_sets() / among), plan_.spec(),
                   first_channel_);
     };
 
@@ -210,7 +212,7 @@ class RandomCall {
   static constexpr double epsilon = 0x1p-10;
 
   Draw& draw_;
-  Plan plan_ = random_plan(draw_, unit, is_staged ? 900 : 1200);
+  Plan plan_ = random_plan(draw_, unit, is_staged ? 900 : 1200, !ForGpu);
   Action action_ = static_cast<Action>(draw_.between(0, 3));
   bool is_wide_ = plan_.pairs() > 128;
   Index batches_ = draw_.one_in(2) ? 1 : draw_.between(2, 3);

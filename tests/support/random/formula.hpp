@@ -43,14 +43,16 @@ std::vector<Turn> turns_at(const Plan& plan, Action action, Index head_set,
   return turns;
 }
 
-inline void apply_turns(Bounded& head, const std::vector<Turn>& turns, Pairing pairing,
+inline void apply_turns(Bounded& head, const std::vector<Turn>& turns, const Spec& spec,
                         Index first) {
   double* const x = head.values.data();
   double* const bounds = head.bounds.data();
   for (Index pair = 0; pair < count(turns); ++pair) {
     const Turn& turn = element_at(turns, pair);
-    const Index u = first + (pairing == Pairing::half ? pair : 2 * pair);
-    const Index v = u + (pairing == Pairing::half ? count(turns) : 1);
+    const Index run = count(turns) / spec.runs;
+    const bool half = spec.pairing == Pairing::half;
+    const Index u = first + (half ? pair / run * 2 * run + pair % run : 2 * pair);
+    const Index v = u + (half ? run : 1);
     const auto result = std::complex<long double>(x[u], x[v]) * turn.factor;
     x[u] = static_cast<double>(result.real());
     x[v] = static_cast<double>(result.imag());
