@@ -124,14 +124,14 @@ static FASTROPE_VECTOR F32 dot_block(const DotShape& shape, const std::byte* con
                                      Index lookahead, const float* const* angles,
                                      const float*& packed) {
   using Sums = std::make_integer_sequence<int, Queries * Tokens>;
-  F32 sums[Queries * Tokens];
+  F32 sums[std::size_t{Queries * Tokens}];
   unrolled<Queries * Tokens>([&](auto i) FASTROPE_LAMBDA { sums[i] = splat(0.0F); });
   for_each_part_of_head(
       shape, std::is_same_v<Key, q8_0> && shape.straddles_blocks,
       [&](auto width, Index pair) FASTROPE_LAMBDA {
         constexpr int n = decltype(width)::value;
-        F32 u[Tokens];
-        F32 v[Tokens];
+        F32 u[std::size_t{Tokens}];
+        F32 v[std::size_t{Tokens}];
         unrolled<Tokens>([&](auto t) FASTROPE_LAMBDA {
           const F32 c = load_lanes<n>(angles[t] + pair);
           const F32 s = load_lanes<n>(angles[t] + pair + tile_angle_bytes / size_of<float>);
@@ -148,7 +148,7 @@ static FASTROPE_VECTOR F32 dot_block(const DotShape& shape, const std::byte* con
       },
       [&](auto width, Index channel) FASTROPE_LAMBDA {
         constexpr int n = decltype(width)::value;
-        F32 plain[Tokens];
+        F32 plain[std::size_t{Tokens}];
         unrolled<Tokens>([&](auto t) FASTROPE_LAMBDA {
           plain[t] = load_channels<n, Key>(keys[t], channel);
           prefetch_channels<n, Key>(keys[t], channel, lookahead);
@@ -166,8 +166,8 @@ static FASTROPE_KERNEL void dot_keys(const DotShape& given, const DotRows& rows)
   for (Index token = 0; token < rows.tokens; token += Tokens) {
     const Index tokens = smaller(Tokens, rows.tokens - token);
     const Index lookahead = bytes_between(rows.keys[token], rows.keys[token + shape.tokens_ahead]);
-    const float* angles[Tokens];
-    const std::byte* first_heads[Tokens];
+    const float* angles[std::size_t{Tokens}];
+    const std::byte* first_heads[std::size_t{Tokens}];
     unrolled<Tokens>([&](auto t) FASTROPE_LAMBDA {
       const Index own = token + smaller(t, tokens - 1);
       angles[t] = reinterpret_cast<const float*>(rows.angles + own * rows.angle_step);
@@ -175,7 +175,7 @@ static FASTROPE_KERNEL void dot_keys(const DotShape& given, const DotRows& rows)
     });
     const float* packed = rows.packed;
     for (const QueryGroup& group : rows.groups) {
-      const std::byte* keys[Tokens];
+      const std::byte* keys[std::size_t{Tokens}];
       unrolled<Tokens>([&](auto t)
                            FASTROPE_LAMBDA { keys[t] = first_heads[t] + group.key_offset; });
       float scores[lanes<float>];
