@@ -73,7 +73,7 @@ class Runs {
     if (workload_.type == Type::f64) return in_place<double>(plan_, positions());
     if (workload_.op == Op::table) return with_filled<fr::bf16, fr::bf16>();
     if (workload_.op == Op::fused) return fused();
-    if (workload_.op > Op::prepared) return rarer();
+    if (workload_.op > Op::prepared && workload_.op != Op::mrope) return rarer();
     if (workload_.type == Type::f16) return usual<fr::f16>();
     if (workload_.type == Type::bf16) return usual<fr::bf16>();
     return workload_.output == Type::f16 ? into<float, fr::f16>() : usual<float>();
@@ -197,8 +197,6 @@ class Runs {
         return run<Action::unrotate>(plan_, positions(), q(), k());
       case Op::backward:
         return run<Action::backward>(plan_, positions(), q(), k());
-      case Op::mrope:
-        return in_place<float>(plan_, positions());
       case Op::mixed:
         return with_filled<float, float>();
       case Op::one_head:

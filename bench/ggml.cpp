@@ -111,6 +111,7 @@ class Graph {
 
 bool can(const Workload& workload) {
   if (workload.op == Op::fused) return workload.type == Type::f32 && workload.output != Type::fp8;
+  if (workload.op == Op::mrope && !workload.is_half()) return false;
   return (workload.type == Type::f32 || workload.type == Type::f16) && workload.rotates() &&
          workload.op != Op::mixed && workload.layout != Layout::separate &&
          !workload.is_ours_alone();

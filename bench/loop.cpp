@@ -162,7 +162,8 @@ Run prepare(const Workload& workload, Data& data, int /*repeats*/) {
 }
 
 bool can(const Workload& workload) {
-  return workload.op == Op::fill || (workload.is_plain() && !workload.is_ours_alone());
+  return workload.op == Op::fill || workload.op == Op::mrope ||
+         (workload.is_plain() && !workload.is_ours_alone());
 }
 
 const bool entered = enter({"loop", can, prepare});

@@ -14,6 +14,7 @@ TITLES = {
     "calls": "Other calls",
     "heads": "Few and many heads",
     "sizes": "Head sizes",
+    "grids": "Images and video, on three axes",
     "conditions": "Layouts and conditions",
     "paths": "Other instruction sets",
     "random": "Random shapes",

@@ -74,6 +74,16 @@ Suite sizes() {
   return suite;
 }
 
+/// Q and K of the towers of Qwen3-VL and Qwen2-VL on a large image, and of Wan 1.3B on 81 frames.
+Suite grids() {
+  Suite suite{"grids"};
+  for (const Type type : {Type::f32, Type::bf16}) {
+    for (const Index size : {72, 80}) add(suite, {{32, size}, Op::mrope, type}, {16384});
+    add(suite, {{24, 128}, Op::mrope, type, interleaved}, {32760});
+  }
+  return suite;
+}
+
 Suite conditions() {
   Suite suite{"conditions"};
   for (const Type type : {Type::f32, Type::f16}) {
@@ -123,7 +133,7 @@ Suite random_shapes(unsigned seed) {
 }  // namespace
 
 std::vector<Suite> suites(unsigned seed) {
-  return {common(), calls(), heads(), sizes(), conditions(), paths(), random_shapes(seed)};
+  return {common(), calls(), heads(), sizes(), grids(), conditions(), paths(), random_shapes(seed)};
 }
 
 }  // namespace bench
