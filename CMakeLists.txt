@@ -11,6 +11,8 @@ add_library(fastrope::fastrope ALIAS fastrope)
 target_include_directories(fastrope INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(fastrope INTERFACE cxx_std_17)
 
+option(FASTROPE_WITH_JSON "Let fastrope::c read config.json" OFF)
+
 option(FASTROPE_INSTALL "Install the headers and package files" ${PROJECT_IS_TOP_LEVEL})
 if(FASTROPE_INSTALL)
   include(cmake/install.cmake)
@@ -19,8 +21,14 @@ endif()
 option(FASTROPE_DEVELOP "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 if(FASTROPE_DEVELOP)
   include(cmake/develop.cmake)
+endif()
+
+include(cmake/fastrope-c.cmake)
+
+if(FASTROPE_DEVELOP)
   enable_testing()
   if(NOT FASTROPE_ONLY_TESTS)
+    enable_language(C)
     add_subdirectory(examples)
   endif()
   add_subdirectory(tests)

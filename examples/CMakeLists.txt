@@ -1,6 +1,9 @@
 add_executable(fastrope-quickstart quickstart.cpp)
 target_link_libraries(fastrope-quickstart PRIVATE fastrope::fastrope)
 
+add_executable(fastrope-quickstart-c quickstart.c)
+target_link_libraries(fastrope-quickstart-c PRIVATE fastrope::c)
+
 foreach(example comparison decoder inspect search)
   add_executable(fastrope-${example} ${example}/main.cpp)
   target_link_libraries(fastrope-${example} PRIVATE fastrope::fastrope Eigen3::Eigen CLI11::CLI11

@@ -128,6 +128,8 @@ endif()
 add_test(NAME quickstart COMMAND fastrope-quickstart)
 set_tests_properties(quickstart PROPERTIES PASS_REGULAR_EXPRESSION "offset 0: +-6.1290\n.*10\\^18: -6.1290")
 
+add_subdirectory(c)
+
 if(NOT MSVC AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(packaging)
 endif()

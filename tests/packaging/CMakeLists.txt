@@ -1,6 +1,6 @@
 if(Python3_FOUND)
   add_test(NAME install_routes COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/routes_test.py
-                                       ${CMAKE_CXX_COMPILER})
+                                       ${CMAKE_CXX_COMPILER} ${CMAKE_C_COMPILER} $<TARGET_FILE:fastrope_c>)
   set(folders $<TARGET_PROPERTY:unit_test,INCLUDE_DIRECTORIES>)
   set(folders "$<FILTER:${folders},EXCLUDE,^(/usr|${PROJECT_SOURCE_DIR})/include$>")
   add_test(NAME headers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/headers_test.py

@@ -30,6 +30,7 @@ LAYERS = [
     {"compat"},
     {"fastrope", "call.hpp", "fill", "owned_table", "rotate", "rotate_head", "scores"},
     {"model", "hf_config", "gguf"},
+    {"c"},
     {"eigen", "testing", "matchers", "analysis"},
     {"cuda"},
 ]

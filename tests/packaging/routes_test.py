@@ -1,6 +1,7 @@
 """A project outside the checkout builds and runs the quickstart, by each way of installing.
 
-Usage: routes_test.py CXX
+Usage: routes_test.py CXX CC LIBRARY, where LIBRARY is a built fastrope::c. It is slow to compile, so
+each route builds its own only with FASTROPE_SLOW_TESTS.
 """
 
 import json
@@ -14,7 +15,8 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-CXX = sys.argv.pop(1)
+CXX, CC, C_LIBRARY = sys.argv[1:]
+IS_THOROUGH = bool(os.environ.get("FASTROPE_SLOW_TESTS"))
 
 
 def run(*command, **options):
@@ -32,6 +34,7 @@ class Routes(unittest.TestCase):
         self.consumer = self.folder / "consumer"
         shutil.copytree(ROOT / "tests/packaging/consumer", self.consumer)
         shutil.copy(ROOT / "examples/quickstart.cpp", self.consumer)
+        shutil.copy(ROOT / "examples/quickstart.c", self.consumer)
 
     def source_copy(self):
         ignored = shutil.ignore_patterns(".git", "build", "data")
@@ -64,6 +67,7 @@ class Routes(unittest.TestCase):
         run("cmake", "--build", build)
         self.check_program(build / "quickstart")
 
+        self.assertEqual(list(build.rglob("*fastrope_c*.[ao]")), [])
         (unit,) = json.loads((build / "compile_commands.json").read_text())
         self.assertNotRegex(unit["command"], r" -[WfmOD]")
         self.assertIn("Total Tests: 0", run("ctest", "--test-dir", build, "-N"))
@@ -72,6 +76,38 @@ class Routes(unittest.TestCase):
         )
         run("cmake", "--install", build, "--prefix", self.folder / "consumer prefix")
         self.assertFalse((self.folder / "consumer prefix").exists())
+
+    def check_c_with_cmake(self, route, origin, languages):
+        build = self.folder / "build"
+        options = [f"-DROUTE={route}", f"-DFROM={origin}", f"-DLANGUAGES={languages}"]
+        compilers = [f"-DCMAKE_C_COMPILER={CC}", f"-DCMAKE_CXX_COMPILER={CXX}"]
+        run("cmake", "-S", self.consumer, "-B", build, "-GUnix Makefiles", *options, *compilers)
+        if not IS_THOROUGH:
+            run("cmake", "--build", build, "--", "--touch", "fastrope_c")
+            (library,) = build.rglob("libfastrope_c.a")
+            shutil.copy(C_LIBRARY, library)
+        run("cmake", "--build", build)
+        self.check_program(build / "quickstart")
+
+    def test_find_package_from_c(self):
+        self.check_c_with_cmake("find_package", self.moved_prefix(), "C")
+
+    def test_add_subdirectory_from_c(self):
+        self.check_c_with_cmake("add_subdirectory", self.source_copy(), "C;CXX")
+
+    def test_single_header_from_c(self):
+        vendor = self.folder / "vendor"
+        header = vendor / "fastrope/fastrope.h"
+        run("cmake", f"-DOUTPUT={header}", "-P", ROOT / "cmake/amalgamate.cmake")
+        caller, implementation = self.folder / "caller.o", self.folder / "implementation.o"
+        strict = ["-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+        run(CC, *strict, f"-I{vendor}", "-c", self.consumer / "quickstart.c", "-o", caller)
+        step = ["-c", "-o", implementation] if IS_THOROUGH else ["-fsyntax-only"]
+        flags = ["-std=c++17", "-fno-exceptions", "-fno-rtti", "-DFASTROPE_IMPLEMENTATION"]
+        run(CXX, *flags, *step, "-xc++", header)
+        program = self.folder / "quickstart"
+        run(CXX, caller, implementation if IS_THOROUGH else C_LIBRARY, "-o", program)
+        self.check_program(program)
 
     def test_find_package(self):
         self.check_with_cmake("find_package", self.moved_prefix())
@@ -108,4 +144,4 @@ class Routes(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    unittest.main(argv=sys.argv[:1])

@@ -1,6 +1,7 @@
 # A user's project, which takes fastrope by the route that ROUTE names from the place that FROM does.
 cmake_minimum_required(VERSION 3.21)
-project(consumer LANGUAGES CXX)
+set(LANGUAGES CXX CACHE STRING "")
+project(consumer LANGUAGES ${LANGUAGES})
 enable_testing()
 
 if(ROUTE STREQUAL "find_package")
@@ -13,5 +14,10 @@ else()
   add_subdirectory(${FROM} fastrope)
 endif()
 
-add_executable(quickstart quickstart.cpp)
-target_link_libraries(quickstart PRIVATE fastrope::fastrope)
+if(C IN_LIST LANGUAGES)
+  add_executable(quickstart quickstart.c)
+  target_link_libraries(quickstart PRIVATE fastrope::c)
+else()
+  add_executable(quickstart quickstart.cpp)
+  target_link_libraries(quickstart PRIVATE fastrope::fastrope)
+endif()
