@@ -12,6 +12,7 @@ target_include_directories(fastrope INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE
 target_compile_features(fastrope INTERFACE cxx_std_17)
 
 option(FASTROPE_WITH_JSON "Let fastrope::c read config.json" OFF)
+option(FASTROPE_WITH_SCORES "Let fastrope::c compute attention scores" OFF)
 
 option(FASTROPE_INSTALL "Install the headers and package files" ${PROJECT_IS_TOP_LEVEL})
 if(FASTROPE_INSTALL)

@@ -13,6 +13,10 @@ add_library(fastrope::c ALIAS fastrope_c)
 target_link_libraries(fastrope_c PUBLIC fastrope::fastrope)
 set_target_properties(fastrope_c PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
 
+if(FASTROPE_WITH_SCORES)
+  target_compile_definitions(fastrope_c PRIVATE FASTROPE_WITH_SCORES)
+endif()
+
 if(FASTROPE_WITH_JSON)
   if(NOT TARGET nlohmann_json::nlohmann_json)
     find_package(nlohmann_json 3.9 REQUIRED)

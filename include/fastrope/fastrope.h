@@ -421,6 +421,34 @@ fastrope_status fastrope_rebind(fastrope_call* call, const fastrope_operand* ope
 
 void fastrope_free_call(fastrope_call* call);
 
+// Attention scores from unrotated keys. The implementation has them with FASTROPE_WITH_SCORES.
+
+/// out[query token, query head, key token] = scale * q . rotated(key).
+///
+/// @param queries  Already rotated: F32, F16 or BF16. Their heads are a multiple of the keys'.
+/// @param keys     Of those types, FP8 or Q8_0. They may have slots, a scale and a range.
+/// @param out      F32, with the queries' batches, tokens and heads. Its `head_dim` is key tokens.
+fastrope_status fastrope_scores(const fastrope_plan* plan, fastrope_positions key_positions,
+                                const fastrope_view* queries, const fastrope_operand* keys,
+                                const fastrope_view* out, double scale, const fastrope_part* part);
+
+/// It is used as a `fastrope_call` is, but may be rebound to other shapes too, as a cache grows.
+typedef struct fastrope_scores_call fastrope_scores_call;
+
+fastrope_scores_call* fastrope_make_scores_call(const fastrope_plan* plan,
+                                                const fastrope_view* queries,
+                                                const fastrope_operand* keys,
+                                                const fastrope_view* out, double scale,
+                                                fastrope_error* error);
+
+fastrope_status fastrope_run_scores(const fastrope_scores_call* call,
+                                    fastrope_positions key_positions, const fastrope_part* part);
+
+fastrope_status fastrope_rebind_scores(fastrope_scores_call* call, const fastrope_view* queries,
+                                       const fastrope_operand* keys, const fastrope_view* out);
+
+void fastrope_free_scores_call(fastrope_scores_call* call);
+
 #ifdef __cplusplus
 }
 #endif
@@ -439,6 +467,9 @@ FASTROPE_BEGIN_COLD
 #include "fastrope/c/models.hpp"
 #include "fastrope/c/plans.hpp"
 FASTROPE_END_COLD
+#ifdef FASTROPE_WITH_SCORES
+#include "fastrope/c/scores.hpp"
+#endif
 #ifdef FASTROPE_WITH_JSON
 #include "fastrope/c/hf_config.hpp"
 #endif

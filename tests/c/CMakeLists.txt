@@ -10,9 +10,9 @@ endwhile()
 file(CONFIGURE OUTPUT docs_blocks.inc CONTENT "${blocks}" @ONLY)
 
 add_executable(c_test main.c calls_test.c docs_test.c models_test.c plans_test.c refusals_test.c
-                      tables_test.c types_test.c reference.c support.cpp)
+                      scores_test.c tables_test.c types_test.c reference.c support.cpp)
 target_include_directories(c_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(c_test PRIVATE $<$<BOOL:${FASTROPE_WITH_JSON}>:FASTROPE_WITH_JSON>)
+target_compile_definitions(c_test PRIVATE $<TARGET_PROPERTY:fastrope_c,COMPILE_DEFINITIONS>)
 target_link_libraries(c_test PRIVATE fastrope::c nlohmann_json::nlohmann_json)
 set_target_properties(c_test fastrope-quickstart-c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF
                                                               EXPORT_COMPILE_COMMANDS OFF)
@@ -32,7 +32,8 @@ set_tests_properties(quickstart_c PROPERTIES PASS_REGULAR_EXPRESSION "offset 0: 
 # The limit holds for the build that the docs measure.
 find_program(size_program size)
 if(size_program AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O2 -DNDEBUG"
-   AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_CROSSCOMPILING AND NOT FASTROPE_WITH_JSON)
+   AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_CROSSCOMPILING
+   AND NOT FASTROPE_WITH_JSON AND NOT FASTROPE_WITH_SCORES)
   add_test(NAME c_is_under_400_kb COMMAND ${size_program} --totals $<TARGET_FILE:fastrope_c>)
   set_tests_properties(c_is_under_400_kb PROPERTIES PASS_REGULAR_EXPRESSION
                        "\t *[1-3][0-9][0-9][0-9][0-9][0-9]\t *[0-9a-f]+\t.TOTALS")

@@ -31,6 +31,7 @@ int main(void) {
   test_types();
   test_calls();
   test_tables();
+  test_scores();
   test_refusals();
   test_docs();
   printf("%d of %d checks failed\n", failures, checks);

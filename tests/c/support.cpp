@@ -9,8 +9,12 @@
 
 #include <fastrope/c/handles.hpp>
 
+// The optional parts that fastrope::c lacks, so that the rest of it is compiled only once.
 #ifndef FASTROPE_WITH_JSON
-#include <fastrope/c/hf_config.hpp>  // So that fastrope::c is compiled once, and without JSON.
+#include <fastrope/c/hf_config.hpp>
+#endif
+#ifndef FASTROPE_WITH_SCORES
+#include <fastrope/c/scores.hpp>
 #endif
 
 long allocations = 0;

@@ -28,6 +28,7 @@ void test_docs(void);
 void test_models(void);
 void test_plans(void);
 void test_refusals(void);
+void test_scores(void);
 void test_tables(void);
 void test_types(void);
 

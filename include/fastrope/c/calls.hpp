@@ -82,8 +82,6 @@ static fastrope_call* new_call(fastrope_action action, const PlanOrTable* angles
   });
 }
 
-constexpr Status null_call{null_argument, "the call is null"};
-
 static inline Status read_and_rebind(fastrope_call* call, const fastrope_operand* operands,
                                      int count) noexcept {
   if (call == nullptr) return null_call;

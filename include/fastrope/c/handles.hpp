@@ -47,6 +47,7 @@ static_assert(agree<Code>({{FASTROPE_OK, Code::ok},
 constexpr auto null_argument = static_cast<Code>(FASTROPE_NULL_ARGUMENT);
 constexpr Status null_plan{null_argument, "the plan is null"};
 constexpr Status null_model{null_argument, "the model is null"};
+constexpr Status null_call{null_argument, "the call is null"};
 constexpr Status null_result{null_argument, "the place for the result is null"};
 
 static inline fastrope_status to_c(Status status) noexcept {
