@@ -40,12 +40,19 @@ std::vector<Stretch> stretches_of(const Workload& workload, std::size_t first_by
   return stretches;
 }
 
+/// How far to prefetch: about 10 KiB, and from rotating channels to rotating channels.
+std::size_t lookahead_of(const Workload& workload) {
+  const Index heads = workload.layout == Layout::qkv ? workload.row_heads() : 1;
+  const std::size_t period = bytes_of(workload.type, heads * workload.head_dim);
+  return (10240 / period + 1) * period;
+}
+
 enum class Way { plain, prefetching, non_temporal };
 
 template <Way How>
-void move_line(const Line* from, Line* to) {
-  constexpr int lines_ahead = 160;  // On Zen 5, 64 was 10% slower just past the size of L3.
-  if constexpr (How == Way::prefetching) __builtin_prefetch(from + lines_ahead);
+void move_line(const Line* from, Line* to, std::size_t lookahead) {
+  if constexpr (How == Way::prefetching)
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(from) + lookahead);
   const Line changed = *from ^ 1;
 #ifdef __AVX2__
   if constexpr (How == Way::non_temporal) {
@@ -61,26 +68,27 @@ void move_line(const Line* from, Line* to) {
 
 /// Several streams keep more of the processor's own prefetchers busy.
 template <Way How, std::size_t Streams>
-void move_lines(const Line* from, Line* to, std::size_t count) {
-  const std::size_t each = count / Streams;
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < each; ++i) {
-    for (std::size_t j = 0; j < Streams; ++j)
-      move_line<How>(from + i + j * each, to + i + j * each);
+void move_lines(const std::vector<Stretch>& stretches, const Line* from, Line* to,
+                std::size_t lookahead) {
+  for (const auto [begin, end] : stretches) {
+    const auto move = [&](std::size_t i) { move_line<How>(from + i, to + i, lookahead); };
+    const std::size_t each = (end - begin) / Streams;
+    for (std::size_t i = begin; i < begin + each; ++i) {
+      for (std::size_t stream = 0; stream < Streams; ++stream) move(i + stream * each);
+    }
+    for (std::size_t i = begin + Streams * each; i < end; ++i) move(i);
   }
-  for (std::size_t i = Streams * each; i < count; ++i) move_line<How>(from + i, to + i);
 }
 
-template <Way How, std::size_t Streams = 1>
+template <Way How, std::size_t Streams>
 Run prepare(const Workload& workload, Data& data, int /*repeats*/) {
   const std::size_t skipped = reinterpret_cast<std::uintptr_t>(data.rows.data()) % sizeof(Line);
   const auto lines = [&](const Array& array) {
     return reinterpret_cast<Line*>(array.data<std::byte>() - skipped);
   };
-  return [stretches = stretches_of(workload, skipped), from = lines(data.rows),
-          to = lines(workload.op == Op::into ? data.output : data.rows)] {
-    for (const auto [begin, end] : stretches)
-      move_lines<How, Streams>(from + begin, to + begin, end - begin);
+  return [stretches = stretches_of(workload, skipped), lookahead = lookahead_of(workload),
+          from = lines(data.rows), to = lines(workload.op == Op::into ? data.output : data.rows)] {
+    move_lines<How, Streams>(stretches, from, to, lookahead);
   };
 }
 
@@ -102,12 +110,15 @@ bool enter_pass(const char* name, bool (*can)(const Workload&), decltype(&prepar
   return enter({name, can, pass, /*chains=*/false, /*rotates=*/false});
 }
 
-const bool entered = enter_pass("floor plain", keeps_its_type, prepare<Way::plain>) &&
-                     enter_pass("floor prefetching", keeps_its_type, prepare<Way::prefetching>) &&
-                     enter_pass("floor two streams", keeps_its_type, prepare<Way::plain, 2>) &&
-                     enter_pass("floor four streams", keeps_its_type, prepare<Way::plain, 4>) &&
-                     enter_pass("floor non-temporal", copies, prepare<Way::non_temporal>) &&
-                     enter_pass("memcpy", copies, prepare_memcpy);
+const bool entered =
+    enter_pass("floor 1", keeps_its_type, prepare<Way::plain, 1>) &&
+    enter_pass("floor 2", keeps_its_type, prepare<Way::plain, 2>) &&
+    enter_pass("floor 4", keeps_its_type, prepare<Way::plain, 4>) &&
+    enter_pass("floor 1 prefetching", keeps_its_type, prepare<Way::prefetching, 1>) &&
+    enter_pass("floor 2 prefetching", keeps_its_type, prepare<Way::prefetching, 2>) &&
+    enter_pass("floor 4 prefetching", keeps_its_type, prepare<Way::prefetching, 4>) &&
+    enter_pass("floor non-temporal", copies, prepare<Way::non_temporal, 1>) &&
+    enter_pass("memcpy", copies, prepare_memcpy);
 
 }  // namespace
 }  // namespace bench
