@@ -1,11 +1,6 @@
 // fastrope's calls, with no -m flag. To time another checkout in the same run, this file is
 // compiled again with that one's headers and with its namespace renamed.
 
-#if defined(__GNUC__) && !defined(__clang__)
-// GCC 12 takes the assignment to a Call's empty optional for a read of it.
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-
 #include <stdexcept>
 #include <type_traits>
 #include <vector>

@@ -22,6 +22,7 @@ TITLES = {
 OURS = ("Call", "direct")
 PEERS = ("ggml", "ORT", "OpenVINO", "vLLM", "SGLang", "torch.compile")
 COLUMNS = (*OURS, "baseline", "floor", "memcpy", "loop", *PEERS)
+RATIOS = ("baseline ÷ ours", "loop ÷ ours", "peer ÷ ours", "ours ÷ floor")
 
 
 def read(paths: list[Path]) -> dict[str, dict[str, Times]]:
@@ -59,13 +60,13 @@ def ours(times: Times) -> float:
 
 def ratios(times: Times) -> Times:
     peers = [times[name] for name in PEERS if not math.isnan(times.get(name, math.nan))]
-    result = {
-        "baseline ÷ ours": times.get("baseline", math.nan) / ours(times),
-        "loop ÷ ours": times.get("loop", math.nan) / ours(times),
-        "peer ÷ ours": min(peers, default=math.nan) / ours(times),
-        "ours ÷ floor": ours(times) / times.get("floor", math.nan),
-    }
-    return {name: ratio for name, ratio in result.items() if not math.isnan(ratio)}
+    others = [
+        times.get("baseline", math.nan),
+        times.get("loop", math.nan),
+        min(peers, default=math.nan),
+    ]
+    values = [time / ours(times) for time in others] + [ours(times) / times.get("floor", math.nan)]
+    return {name: x for name, x in zip(RATIOS, values, strict=True) if not math.isnan(x)}
 
 
 def figure(value: float | None) -> str:
@@ -78,8 +79,7 @@ def figure(value: float | None) -> str:
 
 def table(rows: dict[str, Times]) -> str:
     cells = {name: times | ratios(times) for name, times in rows.items()}
-    present = dict.fromkeys(column for row in cells.values() for column in row)
-    columns = [c for c in COLUMNS if c in present] + [c for c in present if c not in COLUMNS]
+    columns = [c for c in COLUMNS + RATIOS if any(c in row for row in cells.values())]
     lines = [["Microseconds", *columns], ["-", *["-:"] * len(columns)]]
     lines += [[name, *(figure(row.get(c)) for c in columns)] for name, row in cells.items()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
