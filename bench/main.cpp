@@ -105,7 +105,7 @@ bool enter(Contender contender) {
 
 int main(int argc, char** argv) {
   // The command line comes after these, and so overrides them.
-  std::string defaults[] = {"--benchmark_repetitions=13", "--benchmark_enable_random_interleaving",
+  std::string defaults[] = {"--benchmark_repetitions=15", "--benchmark_enable_random_interleaving",
                             "--benchmark_report_aggregates_only"};
   std::vector<char*> arguments(argv, argv + argc);
   for (std::string& flag : defaults) arguments.insert(arguments.begin() + 1, flag.data());
