@@ -1,0 +1,78 @@
+// The calls that run kernels. No other file of the module compiles any.
+
+#include <nanobind/stl/string_view.h>
+
+#include <optional>
+
+#include <fastrope/call.hpp>
+#include <fastrope/fill.hpp>
+
+#include "arrays.hpp"
+
+namespace fastrope::python {
+namespace {
+
+template <Action What>
+void apply(const Plan& plan, nb::handle positions, nb::handle x, nb::handle y,
+           std::string_view layout) {
+  const HeadArray first("x", x, layout, Access::write);
+  std::optional<HeadArray> second;
+  if (!y.is_none()) second.emplace("y", y, layout, Access::write).require_type_of(first);
+  const PositionArray where(positions, first.shape(), plan.axes(), What);
+
+  const nb::gil_scoped_release unlocked;
+  require(first.with_type([&](auto element) {
+    using T = decltype(element);
+    return second ? value_of(make_call(What, plan, first.as<T>(), second->as<T>())).run(*where)
+                  : value_of(make_call(What, plan, first.as<T>())).run(*where);
+  }));
+}
+
+TableLayout table_layout_named(std::string_view name) {
+  if (name == "separate") return TableLayout::plain;
+  if (name == "doubled") return TableLayout::doubled;
+  if (name == "repeated") return TableLayout::repeated;
+  throw Refusal("a table's layout must be 'doubled', 'repeated' or 'separate', but is '" +
+                std::string(name) + "'");
+}
+
+/// `cos` and `sin` are `[rows, columns]`, alike in shape, strides and type.
+void fill_tables(const Plan& plan, nb::handle positions, nb::handle cos, nb::handle sin,
+                 std::string_view layout) {
+  const HeadArray cosines("cos", cos, "sd", Access::write);
+  const HeadArray sines("sin", sin, "sd", Access::write);
+  const Heads<void>& shape = cosines.shape();
+  const PositionArray where(positions, shape, plan.axes());
+
+  const nb::gil_scoped_release unlocked;
+  require(cosines.with_type([&](auto element) {
+    using T = decltype(element);
+    const Table<T> table{plan.spec(),
+                         table_layout_named(layout),
+                         cosines.as<T>().data,
+                         sines.as<T>().data,
+                         shape.tokens,
+                         plan.pairs(),
+                         shape.tokens > 1 ? shape.token_stride : shape.head_dim};
+    return fill(table, plan, *where);
+  }));
+}
+
+}  // namespace
+
+void bind_calls(nb::module_& module) {
+  const auto define = [&](const char* name, auto function, const char* positions, const char* doc) {
+    module.def(name, function, "plan"_a, nb::arg(positions), "x"_a, "y"_a = nb::none(),
+               nb::kw_only(), "layout"_a, doc);
+  };
+  define("rotate", apply<Action::rotate>, "positions", "Rotates x, and y if given, in place.");
+  define("shift", apply<Action::shift>, "distances",
+         "Moves keys that are already rotated, without applying the magnitude again.");
+  define("unrotate", apply<Action::unrotate>, "positions",
+         "Undoes a rotation, its magnitude included.");
+  define("rotate_backward", apply<Action::backward>, "positions",
+         "Turns the gradient of a rotation's output into that of its input, in place.");
+  module.def("_fill", fill_tables);
+}
+
+}  // namespace fastrope::python
