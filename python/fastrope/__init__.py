@@ -32,6 +32,7 @@ from ._core import (
     make_plan,
     rotate,
     rotate_backward,
+    scores,
     shift,
     unrotate,
 )
@@ -68,6 +69,7 @@ __all__ = [
     "make_plan",
     "rotate",
     "rotate_backward",
+    "scores",
     "shift",
     "unrotate",
 ]

@@ -185,6 +185,9 @@ def unrotate(
 def rotate_backward(
     plan: Plan, positions: _Positions, x: _Array, y: _Array | None = None, *, layout: str
 ) -> None: ...
+def scores(
+    plan: Plan, key_positions: _Positions, q: _Array, keys: _Array, *, layout: str, scale: float = 1
+) -> NDArray[np.float32]: ...
 def _check(
     plan: Plan, positions: _Positions, before: _Array, after: _Array, layout: str, strict: bool, /
 ) -> Report: ...

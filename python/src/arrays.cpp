@@ -23,6 +23,11 @@ struct ExchangeApi {
 
 nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
 
+nb::handle dlpack_name() {
+  static const nb::handle name = interned("__dlpack__");
+  return name;
+}
+
 /// PyTorch's `__dlpack__` costs more than a token's rotation, and its table of C functions does
 /// not. Gives nothing if the type has no such table. The capsule does not own its tensor.
 nb::object exchange(nb::handle object) {
@@ -41,10 +46,9 @@ nb::object exchange(nb::handle object) {
 
 /// nanobind would export too, but it drops the reason for a refusal and then works around it.
 nb::object export_capsule(const char* name, nb::handle object) {
-  static const nb::handle method_name = interned("__dlpack__");
   if (nb::isinstance<nb::capsule>(object)) return nb::borrow(object);
   if (nb::object capsule = exchange(object); capsule.is_valid()) return capsule;
-  const nb::object method = nb::getattr(object, method_name, nb::none());
+  const nb::object method = nb::getattr(object, dlpack_name(), nb::none());
   if (method.is_none()) {
     refuse_type(std::string(name) + " must be an array that supports DLPack, but is a " +
                 nb::inst_name(object).c_str());
@@ -214,8 +218,8 @@ PositionArray::PositionArray(nb::handle object, const Heads<void>& heads, Index 
                              Action action) {
   const bool is_list = nb::isinstance<nb::list>(object) || nb::isinstance<nb::tuple>(object) ||
                        PyRange_Check(object.ptr());
-  // NumPy's integers are no `int`, and its arrays have `__index__` too.
-  if (PyIndex_Check(object.ptr()) != 0 && PySequence_Check(object.ptr()) == 0) {
+  // NumPy's integers are no `int`, and arrays have `__index__` too.
+  if (PyIndex_Check(object.ptr()) != 0 && !nb::hasattr(object, dlpack_name())) {
     const Index value = PyLong_AsLongLong(object.ptr());
     if (PyErr_Occurred() != nullptr) throw nb::python_error();
     positions_ = action == Action::shift ? Positions::all(value) : Positions::starting_at(value);

@@ -3,9 +3,11 @@
 #include <nanobind/stl/string_view.h>
 
 #include <optional>
+#include <type_traits>
 
 #include <fastrope/call.hpp>
 #include <fastrope/fill.hpp>
+#include <fastrope/scores.hpp>
 
 #include "arrays.hpp"
 
@@ -26,6 +28,34 @@ void apply(const Plan& plan, nb::handle positions, nb::handle x, nb::handle y,
     return second ? value_of(make_call(What, plan, first.as<T>(), second->as<T>())).run(*where)
                   : value_of(make_call(What, plan, first.as<T>())).run(*where);
   }));
+}
+
+nb::object scores_of(const Plan& plan, nb::handle key_positions, nb::handle q, nb::handle keys,
+                     std::string_view layout, double scale) {
+  const HeadArray queries("q", q, layout, Access::read);
+  const HeadArray cache("keys", keys, layout, Access::read);
+  cache.require_type_of(queries);
+  const PositionArray where(key_positions, cache.shape(), plan.axes());
+
+  const Heads<void>& asked = queries.shape();
+  nb::list sizes;
+  for (const char letter : layout) {
+    const Index in_order[]{asked.batches, asked.tokens, asked.heads, cache.shape().tokens};
+    sizes.append(in_order[std::string_view("bshd").find(letter)]);
+  }
+  nb::object result = nb::module_::import_("numpy").attr("empty")(sizes, "float32");
+  const HeadArray out("out", result, layout, Access::write);
+
+  require(queries.with_type([&](auto element) -> Status {
+    using T = decltype(element);
+    if constexpr (std::is_same_v<T, double>) {
+      throw nb::type_error("scores takes float32, float16 or bfloat16, but q holds float64");
+    } else {
+      const nb::gil_scoped_release unlocked;
+      return scores(plan, *where, queries.as<T>(), cache.as<T>(), out.as<float>(), scale);
+    }
+  }));
+  return result;
 }
 
 TableLayout table_layout_named(std::string_view name) {
@@ -72,6 +102,10 @@ void bind_calls(nb::module_& module) {
          "Undoes a rotation, its magnitude included.");
   define("rotate_backward", apply<Action::backward>, "positions",
          "Turns the gradient of a rotation's output into that of its input, in place.");
+  module.def("scores", scores_of, "plan"_a, "key_positions"_a, "q"_a, "keys"_a, nb::kw_only(),
+             "layout"_a, "scale"_a = 1.0,
+             "Gives scale * q . rotated(key), with q already rotated. The result has q's shape, "
+             "with the key tokens in place of the channels.");
   module.def("_fill", fill_tables);
 }
 

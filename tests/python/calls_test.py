@@ -125,6 +125,26 @@ def test_each_call_has_its_direction_and_magnitude(call, positions, angles, magn
     assert_close(x, expected)
 
 
+@pytest.mark.parametrize("layout, order", [("bshd", (0, 1, 2, 3)), ("bhsd", (0, 2, 1, 3))])
+@pytest.mark.parametrize("name", ["float32", "float16", "bfloat16"])
+def test_scores_rotate_the_keys_alone(name, layout, order):
+    make, _ = TYPES[name]
+    q, keys = random(2, 3, 4, 16, seed=1), random(2, 5, 2, 16)
+    rotated = turn(make(keys), ANGLES).repeat(2, axis=2)
+    expected = 0.25 * np.einsum("bshd,bkhd->bshk", np.array(make(q), np.float64), rotated)
+    q, keys = (make(x.transpose(order).copy()) for x in (q, keys))
+    scores = fastrope.scores(PLAN, POSITIONS, q, keys, layout=layout, scale=0.25)
+    assert_close(scores, expected.transpose(order))
+
+
+def test_scores_refuse_what_they_cannot_take():
+    q = random(2, 5, 3, 16)
+    with pytest.raises(TypeError, match="float64"):
+        fastrope.scores(PLAN, 0, q.astype("f8"), q.astype("f8"), layout="bshd")
+    with pytest.raises(fastrope.Error, match="multiple"):
+        fastrope.scores(PLAN, 0, q, q[:, :, :2], layout="bshd")
+
+
 def read_only(x):
     x = x.view()
     x.flags.writeable = False

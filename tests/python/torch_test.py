@@ -46,7 +46,7 @@ def test_autograd_is_not_gone_around():
 
 
 def test_an_expanded_tensor_is_not_written():
-    with pytest.raises(fastrope.Error, match="overlap|twice|stride"):
+    with pytest.raises(fastrope.Error, match="overlap"):
         fastrope.rotate(PLAN, POSITIONS, random(2, 8, 1, 16).expand(2, 8, 4, 16), layout="bshd")
 
 
