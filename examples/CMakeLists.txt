@@ -4,6 +4,9 @@ target_link_libraries(fastrope-quickstart PRIVATE fastrope::fastrope)
 add_executable(fastrope-quickstart-c quickstart.c)
 target_link_libraries(fastrope-quickstart-c PRIVATE fastrope::c)
 
+add_executable(fastrope-multimodal multimodal.cpp)
+target_link_libraries(fastrope-multimodal PRIVATE fastrope::fastrope CLI11::CLI11 nlohmann_json::nlohmann_json)
+
 foreach(example comparison decoder inspect search)
   add_executable(fastrope-${example} ${example}/main.cpp)
   target_link_libraries(fastrope-${example} PRIVATE fastrope::fastrope Eigen3::Eigen CLI11::CLI11

@@ -48,6 +48,7 @@ set(unit_sources
     model/gguf_test.cpp
     model/hf_config_test.cpp
     model/permute_test.cpp
+    model/towers_test.cpp
     eigen_test.cpp
     testing/check_test.cpp
     testing/testing_test.cpp)
@@ -64,7 +65,7 @@ fastrope_test(unit_test "${with_json}" library ${unit_sources})
 fastrope_test(conformance_test "${with_json}" library conformance/angles_test.cpp
               conformance/engines_test.cpp conformance/gguf_test.cpp conformance/gguf_graphs_test.cpp
               conformance/model_types_test.cpp conformance/models_test.cpp
-              conformance/diffusers_test.cpp conformance/prompts_test.cpp)
+              conformance/diffusers_test.cpp conformance/prompts_test.cpp conformance/towers_test.cpp)
 if(ggml_FOUND)
   target_link_libraries(conformance_test PRIVATE ggml::ggml)
   target_compile_definitions(conformance_test PRIVATE FASTROPE_HAS_GGML)
@@ -129,6 +130,11 @@ add_test(NAME quickstart COMMAND fastrope-quickstart)
 set_tests_properties(quickstart PROPERTIES PASS_REGULAR_EXPRESSION "offset 0: +-6.1290\n.*10\\^18: -6.1290")
 
 add_subdirectory(c)
+
+# These scores are sums of cosines, computed in Python.
+add_test(NAME multimodal COMMAND fastrope-multimodal ${CMAKE_CURRENT_SOURCE_DIR}/data/towers/qwen2_5_vl.json 285 415)
+set_tests_properties(multimodal PROPERTIES PASS_REGULAR_EXPRESSION
+                     "600 tokens, heads of 80, q.k 51.122\n.*154 tokens, heads of 128, q.k 106.525\n.* at 19\n")
 
 if(NOT MSVC AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(packaging)

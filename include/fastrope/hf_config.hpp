@@ -10,7 +10,7 @@
 #include "fastrope/fastrope.hpp"
 #include "fastrope/model/diffusers/reader.hpp"
 #include "fastrope/model/hf/prompt_layouts.hpp"
-#include "fastrope/model/hf/text_model.hpp"
+#include "fastrope/model/hf/towers.hpp"
 #include "fastrope/model/like.hpp"
 #include "fastrope/model/model_rope.hpp"
 #include "fastrope/model/permute.hpp"
@@ -24,25 +24,21 @@ inline Result<ModelRope> read(std::string_view json_text, const std::string& lik
   if (!json) return json.error();
   if (!json->is_object()) return Error(Code::bad_model, "the config must be a JSON object");
   if (diffusers::is_its_config(*json, like)) return diffusers::read(*json, like, pairing);
-
-  Reading reading;
-  const std::optional<TextModel> text_model = find_text_model({reading, &*json, ""}, like);
-  if (!text_model || reading.error) return *reading.error;
-  ModelRope model = read_model(reading, text_model->config, pairing);
-  if (!reading.error) check_outer_keys(*text_model, model, pairing);
-  if (reading.error) return *reading.error;
-  model.place_by(read_placement(*json, like));
+  Result<ModelRope> model = read_with_towers(*json, like, pairing);
+  if (model) model->place_by(read_placement(*json, like));
   return model;
 }
 
 }  // namespace detail::hf
 
-/// Reads the RoPE of a model's text layers from the text of its `config.json` or `params.json`.
+/// Reads a model's RoPE from the text of its `config.json` or `params.json`. Of a multimodal model
+/// this gives the text layers, and `ModelRope::tower` the rest. A tower's own config is read too.
 ///
 /// Nothing is guessed: an unknown model type or scaling type, a RoPE key that is not understood
 /// and keys that contradict each other are errors that name the key.
 ///
 /// @param pairing  That of the weights as the engine holds them, in place of the model type's.
+///                 The towers in the config keep theirs.
 inline Result<ModelRope> read_hf_config(std::string_view json_text,
                                         std::optional<Pairing> pairing = std::nullopt) {
   return detail::hf::read(json_text, "", pairing);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fastrope/plan/axes/on_axes.hpp"
+#include "fastrope/plan/axes/patch_layout.hpp"
 #include "fastrope/plan/plan.hpp"
 #include "fastrope/plan/scaling.hpp"
 
@@ -55,6 +56,9 @@ struct LayerRope {
 
   /// `scaling` sees `seq_len` rounded up to `trained_length` times a power of two (Qwen 1).
   bool length_doubles = false;
+
+  /// For a vision tower, how its grid becomes positions.
+  std::optional<PatchLayout> patches{};
 
   /// The length that `scaling` is given for a sequence of `seq_len`.
   Index scaling_length(Index seq_len) const {

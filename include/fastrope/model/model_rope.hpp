@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -115,6 +116,33 @@ class ModelRope {
   using Placement = std::function<Result<PromptPositions>(const std::vector<Segment>&)>;
   void place_by(Placement placement) { placement_ = std::move(placement); }
 
+  /// How a vision tower's grid becomes positions.
+  Result<PatchLayout> patch_layout() const {
+    const Result<LayerRope> found = settings();
+    if (!found) return found.error();
+    if (found->patches) return *found->patches;
+    return Error(Code::bad_model, "this model has no layout of patches: ask its vision tower");
+  }
+
+  /// The names of the other models that the config holds, such as "audio" and "vision".
+  std::vector<std::string> towers() const {
+    std::vector<std::string> names;
+    names.reserve(towers_.size());
+    for (const auto& tower : towers_) names.push_back(tower.first);
+    return names;
+  }
+
+  /// One of `towers()`, or why it cannot be read.
+  Result<ModelRope> tower(std::string_view name) const {
+    if (const auto found = towers_.find(name); found != towers_.end()) return *found->second;
+    return Error(Code::bad_model, "the model has no tower \"" + std::string(name) + "\"; it has " +
+                                      listed(towers()));
+  }
+
+  void set_tower(const std::string& name, Result<ModelRope> tower) {
+    towers_[name] = std::make_shared<const Result<ModelRope>>(std::move(tower));
+  }
+
  private:
   Result<LayerRope> common_settings() const {
     const std::vector<std::string> names = rotating_types();
@@ -129,15 +157,18 @@ class ModelRope {
     return first;
   }
 
-  std::string rotating_names() const {
+  std::string rotating_names() const { return listed(rotating_types()); }
+
+  static std::string listed(const std::vector<std::string>& names) {
     std::string list;
-    for (const std::string& name : rotating_types()) list += (list.empty() ? "" : ", ") + name;
+    for (const std::string& name : names) list += (list.empty() ? "" : ", ") + name;
     return list.empty() ? "none" : list;
   }
 
   Types types_;
   std::vector<Layer> layers_;
   Placement placement_;
+  std::map<std::string, std::shared_ptr<const Result<ModelRope>>, std::less<>> towers_;
 };
 
 }  // namespace fastrope

@@ -17,6 +17,12 @@ Every layer of these is compared with a run of transformers {version}.
 
 {compared}
 
+### Towers, audio models and others
+
+These are read from [their own config, or from a whole model's](towers.md).
+
+{towers}
+
 ## Not compared
 
 These ship their own code. Their rules follow that code, or its port in vLLM or MLX, but have not
@@ -33,7 +39,7 @@ TITLES = {
     "half": "Half pairing",
     "interleaved": "Interleaved pairing",
     "no_rope": "No RoPE",
-    "": "Read as the text model that they hold",
+    "": "Read as the model that they hold",
 }
 
 
@@ -42,6 +48,10 @@ def table(root, name):
     text = "".join(path.read_text() for path in (root / "include/fastrope/model/hf").glob("*.hpp"))
     rows = re.search(rf" {name}\[\] = {{\n(.*?)^}};", text, re.DOTALL | re.MULTILINE)[1]
     return {model_type: kind for kind, model_type in ROW.findall(rows)}
+
+
+def tower_rows(root):
+    return table(root, "tower_types") | table(root, "tower_wrappers")
 
 
 def paragraph(start, names):
@@ -60,6 +70,7 @@ def write_page(root, recorded, version):
     page = PAGE.format(
         version=version,
         compared=paragraphs({name: known[name] for name in recorded}),
+        towers=paragraphs(tower_rows(root)),
         not_compared=paragraphs(table(root, "own_code_types") | table(root, "own_code_wrappers")),
         refused=paragraph("The error gives the reason for these:", table(root, "refused_types")),
     )

@@ -15,20 +15,16 @@ import torch
 import transformers
 from cases import DEPARTURES, SEQ_LEN, cases
 from heads import record_heads
-from listing import table, write_page
+from listing import table, tower_rows, write_page
 from measure import measure
 from rig import modeling, text_config
+from rows import index_in, write_rows
+from tower_cases import record_tower_types
 from towers import record_towers
 from transformers.models.auto.configuration_auto import CONFIG_MAPPING
 
 DATA = Path(__file__).resolve().parents[1]
 ROOT = DATA.parents[1]
-
-
-def index_in(known, value):
-    if value not in known:
-        known.append(value)
-    return known.index(value)
 
 
 def compact(result, ropes):
@@ -68,10 +64,7 @@ def record_types(model_types, folder, keep_all):
             records.append(dict(name=name, config=config, **optional, **result))
             if not case.may_refuse:
                 recorded.add(model_type)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, rows in dict(ropes=ropes, cases=records).items():
-        lines = ",\n".join(json.dumps(row, separators=(",", ":")) for row in rows)
-        (folder / f"{name}.json").write_text(f"[\n{lines}\n]\n")
+    write_rows(folder, ropes=ropes, cases=records)
     return recorded
 
 
@@ -89,12 +82,20 @@ def has_rope(model_type):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", type=Path, metavar="FOLDER", help="write every case, only there")
-    folder = parser.parse_args().all
+    parser.add_argument("--towers", action="store_true", help="leave the text models as they are")
+    arguments = parser.parse_args()
+    folder = arguments.all
     warnings.filterwarnings("ignore")
     transformers.logging.set_verbosity(transformers.logging.CRITICAL)
     torch.set_grad_enabled(False)
 
+    towers = record_tower_types(ROOT, (folder or DATA) / "towers", keep_all=bool(folder))
+    print("Towers in the reader, but not recorded:", *sorted(set(tower_rows(ROOT)) - towers))
     known = {**table(ROOT, "model_types"), **table(ROOT, "wrappers")}
+    if arguments.towers:
+        if not folder:
+            write_page(ROOT, known, transformers.__version__)
+        return
     installed = [name for name in known if name in CONFIG_MAPPING]
     recorded = record_types(installed, (folder or DATA) / "transformers", keep_all=bool(folder))
     if folder:
@@ -103,7 +104,7 @@ def main():
     record_towers(DATA / "vision")
     write_page(ROOT, recorded, transformers.__version__)
     print("In the reader, but not recorded:", *sorted(set(known) - recorded))
-    others = set(CONFIG_MAPPING.keys()) - set(known) - set(table(ROOT, "refused_types"))
+    others = set(CONFIG_MAPPING.keys()) - {*known, *towers, *table(ROOT, "refused_types")}
     print("With RoPE, but not in the reader:", *sorted(filter(has_rope, others)))
 
 

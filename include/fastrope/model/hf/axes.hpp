@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fastrope/model/hf/block.hpp"
+#include "fastrope/model/hf/patches.hpp"
 #include "fastrope/model/layer_rope.hpp"
 #include "fastrope/plan/axes/mrope.hpp"
 
@@ -25,6 +26,7 @@ inline void read_axes(const Block& block, LayerRope& layer) {
   const Axes order = block.config.type.axes;
   const Index pairs = layer.spec.rotary_dim / 2;
   if (order == Axes::one) return;
+  if (order == Axes::grid) return read_patches(block.config, layer);
   if (order == Axes::alternating) {
     layer.axes = 2;
     for (Index pair = 0; pair < pairs; ++pair) layer.axis_of_pair.push_back(pair % 2);

@@ -1,6 +1,6 @@
 #pragma once
 
-// A text model's config: other spellings of its keys, and which unread keys are harmless.
+// One model's config: other spellings of its keys, and which unread keys are harmless.
 
 #include <algorithm>
 #include <iterator>
@@ -16,7 +16,16 @@ struct Spelling {
   std::string_view key;
   const char* own;
   std::string_view types{};  // Those that use it, with spaces between; empty for all.
+  bool replaces = false;     // These types ignore `key`, or mean something else by it.
 };
+
+constexpr std::string_view qwen_towers =
+    "cohere_compass_vision ernie4_5_vl_moe_vision exaone4_5_vision glm4v_moe_vision glm4v_vision "
+    "glm5_next_vision glm_ocr_vision llava_onevision1_5_vision qwen2_5_omni_vision_encoder "
+    "qwen2_5_vl_vision qwen2_vl_vision qwen3_5_moe_vision qwen3_5_vision "
+    "qwen3_omni_moe_vision_encoder qwen3_vl_moe_vision qwen3_vl_vision qwen4_exp_vision "
+    "qwen4_moe_vision qwen4_vision";
+constexpr std::string_view sam_trackers = "edgetam_video sam2_video sam3_tracker_video";
 
 inline constexpr Spelling spellings[] = {
     {"hidden_size", "n_embd"},
@@ -50,6 +59,28 @@ inline constexpr Spelling spellings[] = {
     {"no_rope_layer_interval", "nope_layer_interval", "llama4_text params.json"},
     {"index_head_dim", "indexer_head_dim", "qwen4_exp_text qwen4_moe_text qwen4_text"},
     {"index_head_dim", "sparse_attention_config.sparse_index_dim", "minimax_m3_vl_text"},
+    // Towers.
+    {"hidden_size", "embed_dim", "qwen2_vl_vision", true},
+    {"hidden_size", "embed_dim", "dots3_note_vision_encoder"},
+    {"hidden_size", "memory_attention_hidden_size", sam_trackers, true},
+    {"hidden_size", "vt_hidden_size", "kimi_k25_vision"},
+    {"hidden_size", "whisper_config.d_model", "dots3_note_audio_encoder"},
+    {"hidden_size", "width", "step3p5_vision"},
+    {"num_attention_heads", "heads", "step3p5_vision"},
+    {"num_attention_heads", "memory_attention_num_attention_heads", sam_trackers, true},
+    {"num_attention_heads", "num_heads", qwen_towers},
+    {"num_attention_heads", "num_heads", "dots3_note_vision_encoder"},
+    {"num_attention_heads", "vt_num_attention_heads", "kimi_k25_vision"},
+    {"num_attention_heads", "whisper_config.encoder_attention_heads", "dots3_note_audio_encoder"},
+    {"num_hidden_layers", "depth", qwen_towers},
+    {"num_hidden_layers", "layers", "step3p5_vision"},
+    {"num_hidden_layers", "memory_attention_num_layers", sam_trackers, true},
+    {"num_hidden_layers", "vt_num_hidden_layers", "kimi_k25_vision"},
+    {"num_hidden_layers", "whisper_config.encoder_layers", "dots3_note_audio_encoder"},
+    {"patch_size", "native_patch_size", "inkling2_vision"},
+    {"rope_theta", "memory_attention_rope_theta", sam_trackers},
+    {"rope_theta", "rotary_embedding_base", "wav2vec2-bert wav2vec2-conformer", true},
+    {"spatial_merge_size", "adapter_merge_size", "inkling2_vision"},
 };
 
 /// A key that leaves RoPE as it is, if it has this value.
@@ -65,8 +96,12 @@ inline constexpr InertKey inert_keys[] = {
     {"flash_rotary"},
     {"fuse_rope"},
     {"max_position_embeddings"},
+    {"memory_attention_rope_dropout"},
     {"rope_full_precision"},
     {"use_fused_rope"},
+    // These give the size of a grid.
+    {"memory_attention_rope_feat_sizes"},
+    {"memory_attention_rope_k_sizes"},
     // These say that there is nothing unusual.
     {"alibi", "false"},
     {"attn_factor", "1"},
@@ -79,6 +114,7 @@ inline constexpr InertKey inert_keys[] = {
     {"rotary", "true"},
     {"rotary_head_dim", "false"},
     {"rotary_scaling_factor", "1"},
+    {"rotary_value", "false"},
     {"use_alibi", "false"},
     {"use_dynamic_ntk", "false"},
     {"use_logn_attn", "false"},
@@ -125,11 +161,22 @@ struct Config {
 
   /// The key under any of the names that this model type has for it.
   Value operator[](const std::string& key) const {
+    for (const Spelling& spelling : spellings) {
+      if (spelling.replaces && spelling.key == key && uses(spelling))
+        return object.at(spelling.own);
+    }
     Value found = object.at(key);
     for (const Spelling& spelling : spellings) {
       if (spelling.key == key && uses(spelling)) found = found | object.at(spelling.own);
     }
     return found;
+  }
+
+  /// Whether the config has a key under a name that is this model type's alone.
+  bool has_own_spelling() const {
+    return std::any_of(std::begin(spellings), std::end(spellings), [&](const Spelling& spelling) {
+      return spelling.types == type.name && object.at(spelling.own);
+    });
   }
 
  private:

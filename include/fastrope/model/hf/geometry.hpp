@@ -169,6 +169,8 @@ inline Pairing read_pairing(const Config& config) {
   Pairing pairing = config.type.pairing;
   if (config.type.has(may_change_pairing) && stated.not_null())
     pairing = stated.flag().value_or(false) ? Pairing::interleaved : Pairing::half;
+  if (config.type.has(released_interleaved) && config.has_own_spelling())
+    pairing = Pairing::interleaved;
   check_pairing(stated, pairing);
   check_pairing(config["rope_interleaved"], pairing);
   return pairing;

@@ -50,6 +50,9 @@ enum Quirk : std::uint32_t {
   fixed_fraction = 1U << 28,  // `partial_rotary_factor` outside the block.
   ignores_rope_scaling = 1U << 29,
   ignores_rope_parameters = 1U << 30,
+
+  // transformers reorders the weights of the release, whose config has other names for its sizes.
+  released_interleaved = 1U << 31,
 };
 
 /// Keys outside any block with which a family scales its angles or its queries.
@@ -131,6 +134,7 @@ enum class Axes {
   space_first,  // HWHWTT, from sections of height, width and time.
   alternating,  // Two axes in turn, without sections.
   by_channel,   // The two channels of a pair may follow different axes.
+  grid,         // A vision tower, without sections: see `Patches`.
 };
 
 /// A sparse-attention indexer, whose heads rotate as many channels as the layer's.
@@ -141,6 +145,37 @@ struct Indexer {
   Index head_dim = 0;
   Layers layers = all;
   bool rotates_tail = false;
+};
+
+/// How a vision tower turns. By default each axis has a run of the pairs and the frequencies of a
+/// head as wide as that run, and the patches come row by row.
+struct Patches {
+  enum Rule : unsigned {
+    // The pairs.
+    last_axis_first = 1U << 0,
+    alternating = 1U << 1,    // The axes take turns.
+    shared_ladder = 1U << 2,  // They have the even and the odd frequencies of the whole head.
+    downsampled = 1U << 3,    // The head shrinks by `memory_attention_downsample_rate`.
+    half_per_axis = 1U << 4,  // Each axis pairs the halves of its own channels.
+    // The order of the tokens.
+    merged = 1U << 5,  // In squares of `spatial_merge_size`.
+    merged_by_processor = 1U << 6,
+    pixel_windows = 1U << 7,  // In windows of `window_size` pixels.
+    table_windows = 1U << 8,  // In windows of `pos_emb_height` patches.
+    class_first = 1U << 9,
+    class_last = 1U << 10,
+    // The coordinates.
+    from_one = 1U << 11,
+    centred = 1U << 12,       // From -1 to 1, with frequencies in turns, after the registers.
+    spans_window = 1U << 13,  // Any grid is `window_size` wide.
+  };
+
+  Index size = 0;  // The default `patch_size`.
+  unsigned rules = 0;
+  Index usual = 0;  // The default of the window's key, or of `num_register_tokens`.
+  PatchLayout::Order order = PatchLayout::Order::row_column;
+
+  constexpr bool has(Rule rule) const { return (rules & rule) != 0; }
 };
 
 struct ModelType {
@@ -161,6 +196,7 @@ struct ModelType {
   OwnHead own_head{};
   LayerPattern pattern{};
   Indexer indexer{};
+  Patches patches{};
   OwnKeys own_keys = OwnKeys::none;
   std::uint32_t quirks = 0;
 
@@ -190,7 +226,11 @@ struct ModelType {
   constexpr ModelType& layers(const LayerPattern& its) { return pattern = its, *this; }
   constexpr ModelType& indexed(const Indexer& its) { return indexer = its, *this; }
   constexpr ModelType& reads(OwnKeys its) { return own_keys = its, *this; }
-  constexpr ModelType& with(std::uint32_t flags) { return quirks = flags, *this; }
+  constexpr ModelType& with(std::uint32_t flags) { return quirks |= flags, *this; }
+  constexpr ModelType& sees(const Patches& its) {
+    return patches = its,
+           on(Axes::grid).with(never_scaled | (sizes.head_dim > 0 ? 0U : head_is_width));
+  }
 };
 
 constexpr ModelType half(std::string_view name, double base, const Sizes& sizes = {}) {

@@ -4,6 +4,7 @@
 // not been compared with a run.
 
 #include "fastrope/model/hf/model_type.hpp"
+#include "fastrope/model/hf/tower_types.hpp"
 #include "fastrope/model/hf/wrappers.hpp"
 
 namespace fastrope::detail::hf {
@@ -25,6 +26,7 @@ inline constexpr ModelType own_code_types[] = {
     half("minicpmv", 10000),
     half("mixformer-sequential", 10000).rotary(32).with(fixed_base | never_scaled),
     half("molmo", 0).with(never_scaled),
+    interleaved("moonvit", 10000).with(fixed_base).sees(kimi_patches),
     half("nemotron-nas", 0).layers(listed("block_configs", LayerPattern::blocks, "", "F")),
     half("new", 0).only_if({false, "position_embedding_type", R"("rope")"}).with(fixed_ntk),
     half("openelm", 10000).with(never_scaled),

@@ -16,7 +16,7 @@ namespace fastrope::detail::hf {
 /// A scaling type under its current name.
 inline std::string current_name(const Value& kind, const ModelType& type) {
   std::string name = kind.word().value_or("default");
-  if (name == "mrope") return "default";
+  if (name == "mrope" || (name == "axial" && type.axes == Axes::grid)) return "default";
   if (name == "xdrope" && type.axes == Axes::by_channel) return "dynamic";
   if (name == "deepseek_yarn" && type.is_mla) return "yarn";
   return type.has(phi3_rules) && (name == "su" || name == "yarn") ? "longrope" : name;

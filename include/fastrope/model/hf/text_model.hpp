@@ -12,6 +12,7 @@
 #include "fastrope/model/hf/model_types.hpp"
 #include "fastrope/model/hf/own_code_types.hpp"
 #include "fastrope/model/hf/reader.hpp"
+#include "fastrope/model/hf/tower_types.hpp"
 #include "fastrope/model/hf/wrappers.hpp"
 
 namespace fastrope::detail::hf {
@@ -30,12 +31,14 @@ auto find_named(const Table& table, std::string_view name) {
 }
 
 inline const ModelType* find_model_type(std::string_view name) {
-  const ModelType* const recorded = find_named(model_types, name);
+  const ModelType* recorded = find_named(model_types, name);
+  if (recorded == nullptr) recorded = find_named(tower_types, name);
   return recorded != nullptr ? recorded : find_named(own_code_types, name);
 }
 
 inline const Wrapper* find_wrapper(std::string_view name) {
-  const Wrapper* const recorded = find_named(wrappers, name);
+  const Wrapper* recorded = find_named(wrappers, name);
+  if (recorded == nullptr) recorded = find_named(tower_wrappers, name);
   return recorded != nullptr ? recorded : find_named(own_code_wrappers, name);
 }
 
@@ -65,6 +68,13 @@ inline std::string stated_type(const Value& config) {
   std::string name = config["model_type"].word().value_or("");
   if ((name.empty() || name == "transformer") && config["n_heads"] && config["n_layers"])
     return "params.json";
+  // In older files, a vision tower's config has the type of the whole model.
+  const HeldTower* const tower = find_held_tower(name, "vision");
+  if (tower != nullptr &&
+      (config["depth"] || config["patch_size"] || config["spatial_patch_size"]) &&
+      !config["vision_config"] && !config["text_config"] && !config["vocab_size"]) {
+    return std::string(tower->type);
+  }
   return name;
 }
 
@@ -83,17 +93,28 @@ inline Value nested_config(const Value& config) {
   return config.absent("text_config");
 }
 
+/// A config on the way to the text model, which may hold towers.
+struct Holder {
+  Value config;
+  std::string type;
+  std::string inner_path;  // That of the next.
+};
+
 struct TextModel {
   Config config;
   std::vector<Value> outer;  // The configs around it, whose RoPE keys may be meant for it.
+  std::vector<Holder> holders;
 };
 
 /// Walks from the root of a config to its text model, keeping track of the type.
 class TextModelFinder {
  public:
-  /// `like` names a known type, or is empty.
-  TextModelFinder(const Value& root, std::string like)
-      : config_(root), name_key_(root["model_type"]), like_(std::move(like)) {}
+  /// `like` names a known type, or is empty. `root_type` overrules the one that `root` states.
+  TextModelFinder(const Value& root, std::string like, std::string root_type = "")
+      : config_(root),
+        name_key_(root["model_type"]),
+        like_(std::move(like)),
+        name_(std::move(root_type)) {}
 
   /// Nothing if the type is not known, which is then reported.
   std::optional<TextModel> find() && {
@@ -110,15 +131,17 @@ class TextModelFinder {
                        ": if the model behaves like a known type, name that one with Like");
       return std::nullopt;
     }
-    return TextModel{{config_, with_defaults(*known)}, std::move(outer_)};
+    return TextModel{{config_, with_defaults(*known)}, std::move(outer_), std::move(holders_)};
   }
 
  private:
   /// Takes the type of `config_`, and moves to the config inside it if there is one.
   bool descend() {
     take_stated_type();
-    const Value nested = nested_config(config_);
     const Wrapper* const wrapper = find_wrapper(name_);
+    const bool has_key = wrapper != nullptr && wrapper->key != nullptr;
+    const Value nested = has_key ? config_[wrapper->key] : nested_config(config_);
+    holders_.push_back({config_, name_, nested.path()});
     if (wrapper != nullptr) unwrap(*wrapper, static_cast<bool>(nested));
     if (!nested) return false;
     if (wrapper == nullptr || !wrapper->has(Wrapper::has_own_rope)) outer_.push_back(config_);
@@ -131,7 +154,7 @@ class TextModelFinder {
   }
 
   void take_stated_type() {
-    std::string own = stated_type(config_);
+    std::string own = holders_.empty() && !name_.empty() ? name_ : stated_type(config_);
     if (own.empty() && name_.empty()) own = type_by_class(config_);
     if (const RefusedType* const refused = find_named(refused_types, own))
       config_["model_type"].refuse(own + " " + std::string(refused->reason));
@@ -157,6 +180,7 @@ class TextModelFinder {
       type.base = 10000;
     if (!takes_defaults_) return type;
     if (wrapper_->base > 0) type.base = wrapper_->base;
+    if (wrapper_->registers > 0) type.patches.usual = wrapper_->registers;
     const Sizes& own = wrapper_->sizes;
     const Index head_dim = own.head_dim > 0 && !type.is_mla ? own.head_dim : type.sizes.head_dim;
     if (own.width > 0) type.sizes = {own.width, own.heads, own.layers, head_dim};
@@ -168,6 +192,7 @@ class TextModelFinder {
   std::string like_;
   std::string name_;
   std::vector<Value> outer_;
+  std::vector<Holder> holders_;
   const Wrapper* wrapper_ = nullptr;  // The innermost.
   bool takes_defaults_ = false;
 };

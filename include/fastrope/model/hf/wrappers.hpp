@@ -21,6 +21,8 @@ struct Wrapper {
   /// In place of the text type's defaults, where there is no inner config; 0 keeps those.
   double base = 0;
   Sizes sizes{};
+  const char* key = nullptr;  // That of the inner config, if it is no text model's.
+  Index registers = 0;        // Another default, like `sizes`.
 
   constexpr bool has(Rule rule) const { return (rules & rule) != 0; }
 };
@@ -155,11 +157,26 @@ struct RefusedType {
 
 constexpr std::string_view learns_frequencies =
     "learns its frequencies, which are therefore in its weights: make a plan with Explicit";
+constexpr std::string_view rotates_values = "rotates its values too: make a plan from a Spec";
+constexpr std::string_view turns_by_head =
+    "turns each head by its own index, not by its token's position, which changes no score";
+constexpr std::string_view turns_first_head =
+    "rotates only its first head: make an interleaved plan from a Spec for that one";
 
 inline constexpr RefusedType refused_types[] = {
     {"blt", "has four transformers with a RoPE each: read their own configs"},
+    {"clvp", rotates_values},
+    {"clvp_encoder", rotates_values},
+    {"efficientloftr", "turns each whole row before it splits the heads: make a plan with OnAxes"},
+    {"esmfold2", "turns atoms by where they are in space: make a plan with OnAxes"},
+    {"lightglue", "learns its frequencies, which are therefore in its weights: use Mixed"},
     {"mistral_large4", learns_frequencies},
     {"mistral_large4_text", learns_frequencies},
+    {"neucodec", turns_by_head},
+    {"qwen2_5_omni_dit", turns_first_head},
+    {"qwen2_5_omni_token2wav", turns_first_head},
+    {"vjepa2", "gives the two channels of a pair different angles, which a plan cannot"},
+    {"xcodec2", turns_by_head},
 };
 
 }  // namespace fastrope::detail::hf
