@@ -104,7 +104,7 @@ class LatentBuilder {
   }
 
   void add(const Point& point) {
-    const auto first = point.begin() + (layout_.axes == 2 ? 1 : 0);
+    const double* const first = point.data() + (layout_.axes == 2 ? 1 : 0);
     prompt_.coordinates.insert(prompt_.coordinates.end(), first, first + layout_.axes);
   }
 
