@@ -112,6 +112,7 @@ typedef struct fastrope_spec {
   fastrope_pairing pairing;
   int64_t rotary_dim;     ///< How many channels rotate; 0 for the rest of the head.
   int64_t rotary_offset;  ///< The first channel that rotates.
+  int64_t runs;           ///< Half pairing holds within each of so many equal runs; 0 for one.
 } fastrope_spec;
 
 /// Each names the fields of `fastrope_scaling` that it reads. Those after a semicolon may be 0, for

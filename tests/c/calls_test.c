@@ -7,7 +7,7 @@
 
 enum { batches = 2, tokens = 3, rows = batches * tokens, heads = 2, head_dim = 8 };
 
-static const fastrope_spec spec = {head_dim, 100, FASTROPE_HALF, 0, 0};
+static const fastrope_spec spec = {head_dim, 100, FASTROPE_HALF, 0, 0, 0};
 static const fastrope_scaling doubling = {
     .policy = FASTROPE_YARN, .factor = 1, .trained_length = 64, .magnitude = 2};
 
@@ -139,7 +139,7 @@ static void a_call_outlives_its_plan_and_is_rebound_without_allocating(void) {
   fastrope_operand operand = {.source = view_of(other)};
   fastrope_call* call = fastrope_make_call(FASTROPE_SHIFT, plan, &operand, 1, NULL);
   fastrope_free_plan(plan);
-  const fastrope_spec unlike = {head_dim, 7, FASTROPE_HALF, 0, 0};
+  const fastrope_spec unlike = {head_dim, 7, FASTROPE_HALF, 0, 0, 0};
   plan = fastrope_make_plan(&unlike, NULL, 0, NULL);  // It would take over the freed memory.
 
   const long before = allocations;

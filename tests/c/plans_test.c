@@ -4,7 +4,7 @@
 
 #include "support.h"
 
-static const fastrope_spec spec = {20, 500, FASTROPE_INTERLEAVED, 16, 2};
+static const fastrope_spec spec = {20, 500, FASTROPE_INTERLEAVED, 16, 2, 0};
 static const float floats[] = {1, 2, 3, 4, 5, 6, 7, 8};
 static const double doubles[] = {9, 8, 7, 6, 5, 4, 3, 2};
 

@@ -5,7 +5,7 @@
 
 #include "support.h"
 
-static const fastrope_spec spec = {4, 100, FASTROPE_HALF, 0, 0};
+static const fastrope_spec spec = {4, 100, FASTROPE_HALF, 0, 0, 0};
 static const int unknown[] = {-1, 10000, INT_MIN, INT_MAX};
 static const int32_t integers[] = {0, 1, 1};
 static const float floats[] = {1, 1, 1, 1};
@@ -105,7 +105,7 @@ static void an_unknown_constant_is_refused(int value) {
                 FASTROPE_BAD_TABLE, "Action");
   CHECK_REFUSED(fastrope_rotate(plan, positions, &operand, value), FASTROPE_BAD_OPERAND, "1 to 8");
   CHECK_FAILS(fastrope_plan_with_isa(plan, value, &error), FASTROPE_UNSUPPORTED, "unknown");
-  CHECK_FAILS(fastrope_make_plan(&(fastrope_spec){4, 100, value, 0, 0}, NULL, 0, &error),
+  CHECK_FAILS(fastrope_make_plan(&(fastrope_spec){4, 100, value, 0, 0, 0}, NULL, 0, &error),
               FASTROPE_BAD_SPEC, "pairing");
 }
 
@@ -117,7 +117,7 @@ static void what_has_no_default_must_be_set(void) {
   FILL_REFUSES((table.head_sets = 2, table.head_set_stride = 0), BAD_TABLE, "head_set_stride");
   PLAN_REFUSES(scaling.policy = 0, "not set");
   PLAN_REFUSES(scaling.factor = 0, "Linear: factor must be positive");
-  CHECK_FAILS(fastrope_make_plan(&(fastrope_spec){4, 0, FASTROPE_HALF, 0, 0}, NULL, 0, &error),
+  CHECK_FAILS(fastrope_make_plan(&(fastrope_spec){4, 0, FASTROPE_HALF, 0, 0, 0}, NULL, 0, &error),
               FASTROPE_BAD_SPEC, "base");
 }
 

@@ -5,7 +5,7 @@
 
 enum { key_tokens = 20, key_heads = 2, query_heads = 4, head_dim = 32, first_position = 70 };
 
-static fastrope_spec spec = {head_dim, 1000, FASTROPE_HALF, 0, 0};
+static fastrope_spec spec = {head_dim, 1000, FASTROPE_HALF, 0, 0, 0};
 static float q[query_heads * head_dim];
 static float k[key_tokens * key_heads * head_dim];
 static float scores[query_heads][key_tokens];

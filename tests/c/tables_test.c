@@ -5,7 +5,7 @@
 
 enum { rows = 6, pairs = 20, head_dim = 2 * pairs };
 
-static const fastrope_spec spec = {head_dim, 100, FASTROPE_INTERLEAVED, 0, 0};
+static const fastrope_spec spec = {head_dim, 100, FASTROPE_INTERLEAVED, 0, 0, 0};
 
 /// Pair 1's cos and sin within a row, by layout.
 static const struct {
@@ -76,7 +76,22 @@ static void prepared_angles_give_the_plans_bits(fastrope_action action) {
   fastrope_free_plan(plan);
 }
 
+static void prepared_angles_keep_the_runs(void) {
+  const fastrope_spec two_runs = {.head_dim = 4, .base = 4, .pairing = FASTROPE_HALF, .runs = 2};
+  fastrope_plan* plan = fastrope_make_plan(&two_runs, NULL, 0, NULL);
+  float x[] = {1, 0, 1, 0};
+  const fastrope_operand operand = {.source = fastrope_token_major(x, FASTROPE_F32, 1, 1, 1, 4)};
+  float buffer[4];
+  fastrope_table angles;
+  CHECK_OK(fastrope_prepared_table(plan, buffer, FASTROPE_F32, 1, 1, &angles));
+  CHECK_OK(fastrope_fill(FASTROPE_ROTATE, plan, fastrope_starting_at(1), &angles));
+  CHECK_OK(fastrope_apply_table(FASTROPE_ROTATE, &angles, fastrope_in_order(), &operand, 1, NULL));
+  CHECK(fabs(x[1] - sin(1)) < 3e-7 && fabs(x[3] - sin(0.5)) < 3e-7);
+  fastrope_free_plan(plan);
+}
+
 void test_tables(void) {
+  prepared_angles_keep_the_runs();
   fastrope_plan* plan = fastrope_make_plan(&spec, NULL, 0, NULL);
   const long before = allocations;
   for (int layout = FASTROPE_TABLE_SEPARATE; layout <= FASTROPE_TABLE_COMPLEX; ++layout) {

@@ -101,8 +101,8 @@ void test_types(void) {
   randomise(weights, FASTROPE_F32, row);
   for (fastrope_isa isa = FASTROPE_ISA_PORTABLE; isa <= FASTROPE_ISA_NEON; ++isa) {
     for (fastrope_pairing pairing = FASTROPE_HALF; pairing <= FASTROPE_INTERLEAVED; ++pairing) {
-      check_all_types((fastrope_spec){head_dim, 10000, pairing, 0, 0}, isa);
-      check_all_types((fastrope_spec){head_dim, 10000, pairing, 46, 40}, isa);
+      check_all_types((fastrope_spec){head_dim, 10000, pairing, 0, 0, 0}, isa);
+      check_all_types((fastrope_spec){head_dim, 10000, pairing, 46, 40, 0}, isa);
     }
   }
 }

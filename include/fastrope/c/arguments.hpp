@@ -41,13 +41,17 @@ static auto zero_means(Usual usual, Number value) noexcept {
 }
 
 static inline Spec spec_of(const fastrope_spec& spec) noexcept {
-  return {spec.head_dim, spec.base, static_cast<Pairing>(spec.pairing),
-          zero_means(rest_of_head, spec.rotary_dim), spec.rotary_offset};
+  return {spec.head_dim,
+          spec.base,
+          static_cast<Pairing>(spec.pairing),
+          zero_means(rest_of_head, spec.rotary_dim),
+          spec.rotary_offset,
+          zero_means(Index{1}, spec.runs)};
 }
 
 static inline fastrope_spec to_c(const Spec& spec) noexcept {
-  return {spec.head_dim, spec.base, static_cast<fastrope_pairing>(spec.pairing), spec.rotary_dim,
-          spec.rotary_offset};
+  return {spec.head_dim,   spec.base,          static_cast<fastrope_pairing>(spec.pairing),
+          spec.rotary_dim, spec.rotary_offset, spec.runs};
 }
 
 static inline Part part_of(const fastrope_part* part) noexcept {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <variant>
 #include <vector>
 
 #include "fastrope/plan/axes/on_axes.hpp"
@@ -70,8 +71,10 @@ struct LayerRope {
 
   Result<Frequencies> frequencies(const Spec& resolved, Index seq_len) const {
     const Index length = scaling_length(seq_len);
+    const bool has_own_axes =
+        std::holds_alternative<Axial>(scaling) || std::holds_alternative<Mixed>(scaling);
     Result<Frequencies> result =
-        axis_of_pair.empty()
+        axes == 1 || (has_own_axes && axis_of_pair.empty())
             ? detail::frequencies_of(scaling, resolved, length)
             : OnAxes<Scaling>{axes, axis_of_pair, scaling}.frequencies(resolved, length);
     if (result && reversed) {
