@@ -40,8 +40,10 @@ nb::object exchange(nb::handle object) {
   if (api->major_version != 1 || nb::getattr(object, requires_grad, nb::none()).is(Py_True))
     return {};
   void* tensor = nullptr;
-  if (api->managed_tensor_from(object.ptr(), &tensor) != 0) throw nb::python_error();
-  return nb::capsule(tensor, "dltensor_versioned");
+  if (api->managed_tensor_from(object.ptr(), &tensor) == 0)
+    return nb::capsule(tensor, "dltensor_versioned");
+  PyErr_Clear();  // It holds a C++ backtrace, where `__dlpack__` names the cause.
+  return {};
 }
 
 /// nanobind would export too, but it drops the reason for a refusal and then works around it.

@@ -45,6 +45,11 @@ def test_autograd_is_not_gone_around():
     assert fastrope.check(PLAN, POSITIONS, before, after, layout="bshd")
 
 
+def test_a_sparse_tensor_is_refused():
+    with pytest.raises(TypeError, match="strided"):
+        fastrope.rotate(PLAN, POSITIONS, random(2, 8, 4, 16).to_sparse(), layout="bshd")
+
+
 def test_an_expanded_tensor_is_not_written():
     with pytest.raises(fastrope.Error, match="overlap"):
         fastrope.rotate(PLAN, POSITIONS, random(2, 8, 1, 16).expand(2, 8, 4, 16), layout="bshd")
