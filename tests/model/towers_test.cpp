@@ -50,11 +50,9 @@ TEST(Towers, AreNotTakenForTheModelWhoseTypeOlderFilesGiveThem) {
   const std::string own = R"({"model_type": "qwen3_vl", "depth": 24, "hidden_size": 1024})";
   const Result<Plan> expected = make_plan({64, 1e4, Pairing::half}, Axial{2});
   EXPECT_TRUE(same_plan(read_hf_config(own)->plan(), expected));
-  for (const std::string holder : {"qwen3_vl", "llava"}) {
-    EXPECT_TRUE(same_plan(
-        vision_plan(R"({"model_type": ")" + holder + R"(", "vision_config": )" + own + "}"),
-        expected));
-  }
+  const std::string rest = R"(, "vision_config": )" + own + "}";
+  EXPECT_TRUE(same_plan(vision_plan(R"({"model_type": "qwen3_vl")" + rest), expected));
+  EXPECT_TRUE(same_plan(vision_plan(R"({"model_type": "llava")" + rest), expected));
 }
 
 TEST(Towers, KeepTheirFaultsAndTheirPairingToThemselves) {
