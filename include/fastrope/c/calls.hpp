@@ -99,7 +99,7 @@ static inline Status read_and_fill(fastrope_action action, const fastrope_plan* 
   if (plan == nullptr) return null_plan;
   Positions positions = Positions::in_order();
   FASTROPE_TRY(read_positions(positions, given));
-  Angles from;
+  Angles from{};
   Angles to;
   AngleKernels kernels{};
   FASTROPE_TRY(describe(from, static_cast<Action>(action), plan->plan));

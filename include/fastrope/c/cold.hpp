@@ -18,8 +18,15 @@
 #include "fastrope/core/positions.hpp"
 #include "fastrope/simd/isa.hpp"
 
+#if defined(FASTROPE_IMPLEMENTATION) && defined(__OPTIMIZE__) && defined(__clang__)
+// It warns where a function is declared again, to no harm.
+#define FASTROPE_BEGIN_COLD                                                                     \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wignored-attributes\"") \
+      _Pragma("clang attribute push(__attribute__((minsize)), apply_to = function)")
+#define FASTROPE_END_COLD _Pragma("clang attribute pop") _Pragma("clang diagnostic pop")
 // Before version 12, GCC's pragma drops options that the command line gave.
-#if defined(FASTROPE_IMPLEMENTATION) && defined(__OPTIMIZE__) && defined(__GNUC__) && __GNUC__ >= 12
+#elif defined(FASTROPE_IMPLEMENTATION) && defined(__OPTIMIZE__) && defined(__GNUC__) && \
+    __GNUC__ >= 12
 #define FASTROPE_BEGIN_COLD _Pragma("GCC push_options") _Pragma("GCC optimize(\"Os\")")
 #define FASTROPE_END_COLD _Pragma("GCC pop_options")
 #else
