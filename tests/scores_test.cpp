@@ -11,6 +11,23 @@
 
 namespace fastrope::test::scores_test {
 
+struct Score {
+  double value;
+  double bound;
+};
+
+/// Within the error of the key, and one rounding for each channel and two for the scale.
+Score score_of(const Values& query, const Bounded& key) {
+  const double roundings = static_cast<double>(query.size() + 2) * 0x1p-24;
+  long double sum = 0;
+  double bound = 0;
+  for (std::size_t c = 0; c < query.size(); ++c) {
+    sum += static_cast<long double>(query[c]) * key.values[c];
+    bound += std::fabs(query[c]) * (key.bounds[c] + roundings * std::fabs(key.values[c]));
+  }
+  return {static_cast<double>(sum), bound};
+}
+
 /// A valid call, drawn at random, against guard pages.
 template <class Query, class Key>
 class RandomScores {
@@ -56,19 +73,11 @@ class RandomScores {
     }
   }
 
-  /// Within the error of the key, and one rounding for each channel and two for the scale.
   void expect_score(Index query_row, Index head, Index key_token, const Bounded& key) {
-    const Values query = queries_.initial_head(query_row, head);
-    long double sum = 0;
-    double bound = 0;
-    for (std::size_t c = 0; c < query.size(); ++c) {
-      sum += static_cast<long double>(query[c]) * key.values[c];
-      bound += std::fabs(query[c]) * (key.bounds[c] + static_cast<double>(channels_ + 2) * 0x1p-24 *
-                                                          std::fabs(key.values[c]));
-    }
+    const Score score = score_of(queries_.initial_head(query_row, head), key);
     Bounded& scores = element_at(expected_, query_row * heads_ + head);
-    element_at(scores.values, key_token) = static_cast<double>(sum) * scale_;
-    element_at(scores.bounds, key_token) = bound * std::fabs(scale_);
+    element_at(scores.values, key_token) = score.value * scale_;
+    element_at(scores.bounds, key_token) = score.bound * std::fabs(scale_);
   }
 
   static constexpr Index unit = detail::Element<Key>::channels;
@@ -147,6 +156,49 @@ TEST_P(Scores, HaveTheSameBitsInAnyPartsAndAsTheCacheGrows) {
       call->rebind(q, token_major(keys.data(), 70, 2, 72), token_major(split.data(), 1, 6, 70))));
   for (Index part = 0; part < 7; ++part) ASSERT_TRUE(succeeds(call->run({part, 7}, from)));
   EXPECT_TRUE(same_bits(split, whole));
+}
+
+/// Long enough for tiles that share their angles, beside tiles with a gap or a wrap, which cannot.
+TEST_P(Scores, AreRightAlongRunsOfPositionsInAnyParts) {
+  constexpr Index tokens = 150;
+  constexpr Index heads = 6;
+  std::vector<std::int64_t> at;
+  for (const Index first : {Index{1'000'000}, Index{3}, (Index{1} << 32) - 30}) {
+    for (Index t = 0; t < tokens / 3; ++t) at.push_back(first + t);
+  }
+  for (Index t = 0; t < tokens; ++t) at.push_back(77 + t);  // The second batch entry.
+  for (const Spec& spec : {Spec{128, 1e4, Pairing::half}, Spec{200, 1e4, Pairing::interleaved},
+                           Spec{64, 1e4, Pairing::half, 22, 7}}) {
+    const Plan plan = *make_plan(spec, Yarn{4, 64})->with_isa(GetParam());
+    const Index channels = spec.head_dim;
+    const std::vector<float> queries = random_elements(2 * heads * channels, 1);
+    const std::vector<float> keys = random_elements(2 * tokens * channels, 2);
+    std::vector<float> whole(2 * heads * tokens);
+    std::vector<float> split(whole.size());
+    const auto run = [&](Part part, std::vector<float>& out) {
+      return scores(part, plan, Positions::list(at.data(), 2 * tokens),
+                    token_major(queries.data(), 2, 1, heads, channels),
+                    token_major(keys.data(), 2, tokens, 1, channels),
+                    token_major(out.data(), 2, 1, heads, tokens));
+    };
+    ASSERT_TRUE(succeeds(run({}, whole)));
+    for (Index part = 0; part < 7; ++part) ASSERT_TRUE(succeeds(run({part, 7}, split)));
+    EXPECT_TRUE(same_bits(split, whole));
+
+    for (Index row = 0; row < 2 * tokens; ++row) {
+      Bounded key{doubles(keys.data() + row * channels, channels),
+                  Values(static_cast<std::size_t>(channels))};
+      apply_turns(
+          key,
+          turns_at<float>(plan, Action::rotate, 0,
+                          [&](Index /*axis*/) { return static_cast<double>(element_at(at, row)); }),
+          plan.spec(), spec.rotary_offset);
+      for (Index head = row / tokens * heads; head < (row / tokens + 1) * heads; ++head) {
+        const Score score = score_of(doubles(queries.data() + head * channels, channels), key);
+        ASSERT_NEAR(element_at(whole, head * tokens + row % tokens), score.value, score.bound);
+      }
+    }
+  }
 }
 
 TEST(ScoresRefusals, NameTheCause) {

@@ -107,6 +107,32 @@ static FASTROPE_KERNEL void pack_query(const DotShape& shape, const std::byte* q
       });
 }
 
+/// Turns packed queries back by one row of angles. A template, so that only its callers pay.
+template <class = void>
+static FASTROPE_KERNEL void turn_packed_back(const DotShape& given, const float* cos,
+                                             const float* sin, Index groups, const float* packed,
+                                             float* turned) {
+  const DotShape shape = given;
+  const auto turn_pairs = [&](auto width, Index pair) FASTROPE_LAMBDA {
+    constexpr int n = decltype(width)::value;
+    const F32 c = load_lanes<n>(cos + pair);
+    const F32 s = load_lanes<n>(sin + pair);
+    for (Index member = 0; member < shape.group; ++member, packed += 2 * n, turned += 2 * n) {
+      // With u and v exchanged, a pair turns the other way.
+      const Twin<F32> x = turn(load_lanes<n>(packed + n), load_lanes<n>(packed), c, s, s, c);
+      store_lanes<n>(turned, x.high);
+      store_lanes<n>(turned + n, x.low);
+    }
+  };
+  const auto copy_channels = [&](auto width, Index /*channel*/) FASTROPE_LAMBDA {
+    constexpr int n = decltype(width)::value;
+    for (Index member = 0; member < shape.group; ++member, packed += n, turned += n)
+      store_lanes<n>(turned, load_lanes<n>(packed));
+  };
+  for (Index group = 0; group < groups; ++group)
+    for_each_part_of_head(shape, shape.straddles_blocks, turn_pairs, copy_channels);
+}
+
 /// Adds N channels of each key times those of each query, which are `Step` floats apart.
 template <int N, int Step, int Tokens, int... I>
 static FASTROPE_VECTOR void add_products(F32* sums, const F32* keys, const float* queries,
@@ -208,6 +234,7 @@ static constexpr DotKernel dot_kernel() {
 template <class Query, class Key, Pairing Pairs>
 static constexpr DotKernels dot_kernels() {
   return {pack_query<Query, Pairs>,
+          turn_packed_back<>,
           {dot_kernel<1, Key, Pairs>(), dot_kernel<2, Key, Pairs>(), dot_kernel<4, Key, Pairs>()}};
 }
 

@@ -178,6 +178,8 @@ struct DotKernel {
 
 struct DotKernels {
   void (*pack)(const DotShape&, const std::byte* query, Index member, float* packed);
+  void (*turn_back)(const DotShape&, const float* cos, const float* sin, Index groups,
+                    const float* packed, float* turned);
   DotKernel by_group[3];  // For one query to a key head, two, and more.
 };
 

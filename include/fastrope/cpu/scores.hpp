@@ -3,6 +3,7 @@
 // Settles and walks `scores`: tiles of key tokens share their angles, as in a rotation.
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 #include "fastrope/call/operand.hpp"
@@ -22,6 +23,7 @@ struct Scores : ScoreOperands {
   DotShape shape;
   Index queries_per_key;  // Of all query tokens.
   decltype(DotKernels::pack) pack;
+  decltype(DotKernels::turn_back) turn_back;
   decltype(DotKernel::run) kernel;
   AngleKernel make_angles;
 };
@@ -58,6 +60,7 @@ static inline Status settle_scores(Scores& scores, const DotKernels* kernels) no
       static_cast<float>(scores.scale),
       keys.type == ChannelType::q8_0 && (rotary.begin | rotary.size() / 2) % pairs_per_group != 0};
   scores.pack = kernels[path].pack;
+  scores.turn_back = kernels[path].turn_back;
   scores.kernel = kernel.run;
   scores.make_angles = angle_kernel_by_path<void, float>[path];
   return {};
@@ -104,36 +107,98 @@ static inline void find_keys(const Scores& scores, Index first, Index count,
   for (Index row = 0; row < rows;) {
     Index run = rows - row;
     const std::byte* const start = locate(view, first + row, run);
-    for (Index i = 0; i < run; ++i)
-      keys[row++] = start == nullptr ? nullptr : start + i * view.row_step();
+    const Index step = start == nullptr ? 0 : view.row_step();
+    for (Index i = 0; i < run; ++i) keys[row++] = start + i * step;
   }
   for (Index row = rows; row < count; ++row) keys[row] = nullptr;
 }
 
-/// `rows` are of one batch entry, which starts at `entry_start`.
+/// Whether the positions of a tile's rows count up in steps of one.
+static inline bool is_consecutive(const Angles& angles, const Positions& positions,
+                                  const Range& rows) noexcept {
+  std::uint32_t at[max_tile_rows];
+  if (!read_small_positions(positions, angles.grid, rows, at)) return false;
+  std::uint64_t gaps = 0;
+  for (Index row = 1; row < rows.size(); ++row) gaps |= std::uint64_t{at[row]} - at[row - 1] - 1;
+  return gaps == 0;
+}
+
+constexpr Index most_stepped_pairs = 128;
+
+/// It needs a few tiles of many rows, and room for a second copy of the queries. With more queries
+/// than that, the angles take little of the time.
+static inline bool stepping_pays(const Scores& scores, const PackedQueries& packed) noexcept {
+  const DotShape& shape = scores.shape;
+  return scores.keys.rotates() && shape.pairs <= most_stepped_pairs &&
+         scores.angles.grid.tokens >= 2 * max_tile_rows &&
+         packed.count * shape.group * shape.channels <= PackedQueries::most_floats / 2;
+}
+
+/// Fills `tile` with the angles of the distances from 0 on. The plan's magnitude is left out.
+static inline void make_distances(const Scores& scores, Index count, AngleTile& tile) noexcept {
+  Angles unit = scores.angles;
+  unit.scale = 1;
+  tile.rows = {0, count};
+  scores.make_angles(unit, Positions::in_order(), tile);
+}
+
+/// Turns the queries back by the position of `row`, into the free half of `packed`.
+static inline const float* turn_queries_back(const Scores& scores, const Positions& positions,
+                                             Index row, PackedQueries& packed,
+                                             AngleTile& tile) noexcept {
+  alignas(64) float cos[most_stepped_pairs];
+  alignas(64) float sin[most_stepped_pairs];
+  tile.rows = {row, row + 1};
+  tile.cos = reinterpret_cast<std::byte*>(cos);
+  tile.sin = reinterpret_cast<std::byte*>(sin);
+  scores.make_angles(scores.angles, positions, tile);
+  tile.use_room(size_of<float>);  // Which still holds what it did.
+  float* const turned = packed.floats + PackedQueries::most_floats / 2;
+  scores.turn_back(scores.shape, cos, sin, packed.count, packed.floats, turned);
+  return turned;
+}
+
+/// Scores the `rows` of a batch `entry`. A tile of consecutive positions is stepped: the queries
+/// turn back by the first, and the keys only by their distances from it, whose angles all such
+/// tiles share. Tiles are counted from the entry's start, so that a score does not depend on its
+/// `Part`.
 static inline void score_rows(const Scores& scores, const Positions& positions,
-                              const PackedQueries& packed, Range rows, Index entry_start) noexcept {
+                              PackedQueries& packed, Range rows, Range entry) noexcept {
   const Index tile_rows = smaller(sets_in_tile(scores.angles.plan, size_of<float>), max_tile_rows);
+  const bool may_step = positions.axes == 1 && stepping_pays(scores, packed);
   AngleTile tile;
   tile.pairs = {0, scores.shape.pairs};
   tile.sets = {packed.head_set, packed.head_set + 1};
   tile.use_room(size_of<float>);
-  for (Index first = rows.begin; first < rows.end; first += tile_rows) {
-    const Index count = smaller(tile_rows, rows.end - first);
+  bool holds_distances = false;
+  for (Index first = rows.begin, count = 0; first < rows.end; first += count) {
+    const Index skipped = (first - entry.begin) % tile_rows;
+    const Range whole{first - skipped, smaller(first - skipped + tile_rows, entry.end)};
+    count = smaller(whole.end, rows.end) - first;
     const std::byte* keys[2 * max_tile_rows];
     find_keys(scores, first, count + scores.shape.tokens_ahead, keys);
-    tile.rows = {first, first + count};
-    if (scores.keys.rotates()) scores.make_angles(scores.angles, positions, tile);
+
+    const float* queries = packed.floats;
+    const bool steps = may_step && is_consecutive(scores.angles, positions, whole);
+    if (steps) {
+      if (!holds_distances) make_distances(scores, tile_rows, tile);
+      queries = turn_queries_back(scores, positions, whole.begin, packed, tile);
+    } else if (scores.keys.rotates()) {
+      tile.rows = whole;
+      scores.make_angles(scores.angles, positions, tile);
+    }
+    holds_distances = steps;
+
     for (Index row = 0, end = 0; row < count; row = end + 1) {
       end = scores.keys.source.has_slots() ? row : count;
       while (end < count && keys[end] != nullptr) ++end;
       scores.kernel(scores.shape, {keys + row,
                                    end - row,
-                                   first - entry_start + row,
-                                   tile.cos + row * tile.row_step,
+                                   first - entry.begin + row,
+                                   tile.cos + (skipped + row) * tile.row_step,
                                    tile.row_step,
                                    {packed.groups, packed.count},
-                                   packed.floats});
+                                   queries});
     }
   }
 }
@@ -155,10 +220,11 @@ static FASTROPE_NOINLINE Status run_scores(const Scores& scores, const Part& par
   PackedQueries packed;
   for (Range rows{share.begin * unit, 0}; rows.begin < end; rows.begin = rows.end) {
     const Index batch = angles.grid.batch_of(rows.begin);
-    rows.end = smaller(end, (batch + 1) * angles.grid.tokens);
+    const Range entry{batch * angles.grid.tokens, (batch + 1) * angles.grid.tokens};
+    rows.end = smaller(end, entry.end);
     for (Index query = 0; query < scores.queries_per_key * scores.keys.source.heads;) {
       query = pack_queries(scores, batch, query, packed);
-      score_rows(scores, positions, packed, rows, batch * angles.grid.tokens);
+      score_rows(scores, positions, packed, rows, entry);
     }
   }
   return {};
