@@ -48,6 +48,9 @@ if(FASTROPE_PEER_PYTHON)
     "FASTROPE_PYTHON=\"${Python_EXECUTABLE}\";FASTROPE_BENCH_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 endif()
 
+add_executable(fastrope-bench-scores scores.cpp)
+target_link_libraries(fastrope-bench-scores PRIVATE fastrope::fastrope benchmark::benchmark)
+
 add_executable(fastrope-drift drift.cpp)
 target_link_libraries(fastrope-drift PRIVATE fastrope::fastrope)
 
