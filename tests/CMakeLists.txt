@@ -115,12 +115,10 @@ if(NOT MSVC)
 endif()
 set_target_properties(docs_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-# The ids are the first of tiny_llama/expected.json, and its logits there give the next.
-add_test(NAME decoder COMMAND fastrope-decoder ${CMAKE_CURRENT_SOURCE_DIR}/data/tiny_llama 22,11,10,17 -n 1)
-set_tests_properties(decoder PROPERTIES PASS_REGULAR_EXPRESSION "^20\n$")
-
 find_package(Python3 3.8 COMPONENTS Interpreter)
 if(Python3_FOUND AND NOT MSVC)
+  add_test(NAME decoder COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/examples/decoder_test.py
+                                $<TARGET_FILE:fastrope-decoder>)
   add_test(NAME inspect COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/examples/inspect_test.py
                                 $<TARGET_FILE:fastrope-inspect> ${CMAKE_CXX_COMPILER})
 endif()

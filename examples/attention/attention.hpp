@@ -33,6 +33,15 @@ struct Mask {
   }
 };
 
+inline void softmax_rows(Matrix& scores) {
+  for (auto row : scores.rowwise()) {
+    // The cut-off keeps masked keys at exactly 0, and subnormals out of the product with V.
+    row.array() -= row.maxCoeff();
+    row = (row.array() > -80).select(row.array().max(-80).exp().eval(), 0);
+    row /= row.sum();
+  }
+}
+
 class Attention {
  public:
   Attention(Index head_dim, Index kv_heads, Index capacity, Mask mask = {})
@@ -68,12 +77,7 @@ class Attention {
       Matrix weights = q.middleCols(head * head_dim_, head_dim_) *
                            keys_.block(0, kv_column, cached_, head_dim_).transpose() +
                        bias;
-      for (auto row : weights.rowwise()) {
-        // The cut-off keeps masked keys at exactly 0, and subnormals out of the product below.
-        row.array() -= row.maxCoeff();
-        row = (row.array() > -80).select(row.array().max(-80).exp().eval(), 0);
-        row /= row.sum();
-      }
+      softmax_rows(weights);
       output.middleCols(head * head_dim_, head_dim_) =
           weights * values_.block(0, kv_column, cached_, head_dim_);
     }

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "../attention/attention.hpp"
+#include "../attention/streaming.hpp"
 #include "model.hpp"
 
 namespace example {
@@ -25,19 +26,32 @@ class Decoder {
         attention_(model.layers.size(), Attention(plan.spec().head_dim, model.kv_heads, capacity)) {
   }
 
-  /// Continues the sequence, and returns a row of logits for each new token.
-  Matrix feed(const std::vector<Index>& ids) {
+  /// With a cache of fixed size, for a sequence of any length.
+  Decoder(const Model& model, const fr::Plan& plan, const Stream& stream)
+      : model_(model),
+        plan_(plan),
+        streams_(model.layers.size(), StreamingAttention(plan, model.kv_heads, stream)) {}
+
+  void check(const std::vector<Index>& ids) const {
     for (const Index id : ids) {
       if (id < 0 || id >= model_.embedding.rows())
         throw std::runtime_error("token id " + std::to_string(id) + " is outside the vocabulary");
     }
+  }
+
+  /// Continues the sequence, and returns a row of logits for each new token.
+  Matrix feed(const std::vector<Index>& ids) {
+    check(ids);
     Matrix x = model_.embedding(ids, Eigen::seq(0, model_.embedding.cols() - 1));
     const fr::Table<float> angles = prepare_angles(x.rows());
     for (std::size_t i = 0; i < model_.layers.size(); ++i) {
       const LayerWeights& layer = model_.layers[i];
       Matrix h = rms_norm(x, layer.attention_norm);
-      x += project(attention_[i](project(h, layer.q), project(h, layer.k), project(h, layer.v),
-                                 angles, fr::Positions::in_order()),
+      const Matrix q = project(h, layer.q);
+      const Matrix k = project(h, layer.k);
+      const Matrix v = project(h, layer.v);
+      x += project(streams_.empty() ? attention_[i](q, k, v, angles, fr::Positions::in_order())
+                                    : streams_[i](q, k, v),
                    layer.output);
       h = rms_norm(x, layer.mlp_norm);
       const Matrix gate = project(h, layer.gate);
@@ -49,7 +63,7 @@ class Decoder {
                    model_.unembedding.size() > 0 ? model_.unembedding : model_.embedding);
   }
 
-  /// Rotates later tokens by another plan of the same geometry.
+  /// Rotates later tokens by another plan of the same geometry. A stream keeps its first plan.
   void switch_to(const fr::Plan& plan) { plan_ = plan; }
 
   /// In preparing angles, and in the calls that rotate Q and K and write the cache.
@@ -94,23 +108,62 @@ class Decoder {
 
   const Model& model_;
   fr::Plan plan_;
-  AnglePrecision precision_;
-  Index position_;
+  AnglePrecision precision_ = AnglePrecision::exact;
+  Index position_ = 0;
   std::vector<Attention> attention_;
+  std::vector<StreamingAttention> streams_;  // In its place.
   Matrix angles_;
   std::chrono::duration<double> angle_time_{};
 };
 
-/// Of each token but the first, given those before it.
-inline double perplexity(const Matrix& logits, const std::vector<Index>& ids) {
-  if (ids.size() < 2) throw std::runtime_error("a perplexity needs at least two tokens");
-  double surprise = 0;
-  for (std::size_t t = 1; t < ids.size(); ++t) {
-    Eigen::ArrayXd row = logits.row(static_cast<Index>(t) - 1).cast<double>();
+/// The negative log-likelihood of the `ids` that follow rows of logits, from that of `ids[first]`
+/// on.
+inline double surprise(const Matrix& logits, const std::vector<Index>& ids, std::size_t first = 0) {
+  double sum = 0;
+  std::size_t next = first + 1;
+  for (Index t = 0; t < logits.rows() && next < ids.size(); ++t, ++next) {
+    Eigen::ArrayXd row = logits.row(t).cast<double>();
     row -= row.maxCoeff();
-    surprise += std::log(row.exp().sum()) - row[ids[t]];
+    sum += std::log(row.exp().sum()) - row[ids[next]];
   }
-  return std::exp(surprise / static_cast<double>(ids.size() - 1));
+  return sum;
+}
+
+/// Of each token but the first, given those before it.
+inline double perplexity(double total_surprise, const std::vector<Index>& ids) {
+  if (ids.size() < 2) throw std::runtime_error("a perplexity needs at least two tokens");
+  return std::exp(total_surprise / static_cast<double>(ids.size() - 1));
+}
+
+inline double perplexity(const Matrix& logits, const std::vector<Index>& ids) {
+  return perplexity(surprise(logits, ids), ids);
+}
+
+struct Reading {
+  double surprise = 0;
+  Matrix logits;  ///< A row for the last token, or for each.
+};
+
+enum class KeptLogits { last, all };
+
+/// Feeds a prompt in pieces, since attention takes memory for each new token times each cached one.
+inline Reading read_prompt(Decoder& decoder, const std::vector<Index>& ids, KeptLogits kept) {
+  decoder.check(ids);
+  constexpr Index piece = 256;
+  const auto count = static_cast<Index>(ids.size());
+  Reading reading;
+  for (Index first = 0; first < count; first += piece) {
+    const auto begin = ids.begin() + first;
+    const Matrix logits = decoder.feed({begin, begin + std::min(piece, count - first)});
+    reading.surprise += surprise(logits, ids, static_cast<std::size_t>(first));
+    if (kept == KeptLogits::all) {
+      reading.logits.resize(count, logits.cols());  // Only the first piece changes the size.
+      reading.logits.middleRows(first, logits.rows()) = logits;
+    } else {
+      reading.logits = logits.bottomRows(1);
+    }
+  }
+  return reading;
 }
 
 /// Continues greedily from the logits of the last token that `decoder` was fed.

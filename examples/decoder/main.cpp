@@ -1,8 +1,10 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <exception>
 #include <fstream>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,6 +18,7 @@ struct Options {
   std::vector<Index> ids;
   Index new_tokens = 0;
   Index first_position = 0;
+  Stream stream;  // Without a window, the cache holds every token.
   bool float_angles = false;
   bool profile = false;
   std::string logits_path;
@@ -41,57 +44,98 @@ auto profiled(const char* name, const Options& options, const Decoder& decoder, 
   return result;
 }
 
-void run(const Options& options) {
-  const Model model = load_model(options.folder);
+Decoder make_decoder(const Model& model, const Options& options) {
+  if (options.stream.window > 0)
+    return {model, value_of(model.rope.plan(options.stream.capacity())), options.stream};
   const Index length = static_cast<Index>(options.ids.size()) + options.new_tokens;
   // One plan for the whole run, so that no cached key goes stale under dynamic NTK or LongRoPE.
-  const fr::Plan plan = value_of(model.rope.plan(options.first_position + length));
-  Decoder decoder(model, plan, length, options.first_position,
-                  options.float_angles ? AnglePrecision::float32 : AnglePrecision::exact);
+  return {model, value_of(model.rope.plan(options.first_position + length)), length,
+          options.first_position,
+          options.float_angles ? AnglePrecision::float32 : AnglePrecision::exact};
+}
 
-  const Matrix logits =
-      profiled("prompt", options, decoder, [&] { return decoder.feed(options.ids); });
+void run(const Options& options) {
+  const Model model = load_model(options.folder);
+  Decoder decoder = make_decoder(model, options);
+  const Reading prompt = profiled("prompt", options, decoder, [&] {
+    return read_prompt(decoder, options.ids,
+                       options.logits_path.empty() ? KeptLogits::last : KeptLogits::all);
+  });
   if (options.new_tokens == 0) {
-    std::printf("%.6g\n", perplexity(logits, options.ids));
+    std::printf("%.6g\n", perplexity(prompt.surprise, options.ids));
   } else {
     std::string line;
     for (const Index id : profiled("generation", options, decoder, [&] {
-           return generate(decoder, logits.bottomRows(1), options.new_tokens);
+           return generate(decoder, prompt.logits.bottomRows(1), options.new_tokens);
          })) {
       line += (line.empty() ? "" : " ") + std::to_string(id);
     }
     std::puts(line.c_str());
   }
-  if (!options.logits_path.empty()) save(logits, options.logits_path);
+  if (!options.logits_path.empty()) save(prompt.logits, options.logits_path);
+}
+
+/// Drops leading zeros, after which CLI11 would read a number as octal.
+std::string as_decimal(std::string& text) {
+  if (text.empty() || text.size() > 18 || text.find_first_not_of("0123456789") != std::string::npos)
+    return "'" + text + "' is not a whole number of up to 18 decimal digits";
+  text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+  return {};
+}
+
+int parse_and_run(int argc, char** argv) {
+  Options options;
+  CLI::App app(
+      "Runs a Llama model on token ids, and prints their perplexity or a greedy continuation.");
+  app.footer("Example: fastrope-decoder SmolLM2-135M-Instruct 504 3575 282 4649 314 --generate 8");
+  const auto add_number = [&](const char* name, auto& value, const char* help) {
+    return app.add_option(name, value, help)->transform(CLI::Validator(as_decimal, ""));
+  };
+  app.add_option("folder", options.folder, "Holds config.json and .safetensors files")
+      ->required()
+      ->check(CLI::ExistingDirectory);
+  add_number("ids", options.ids, "Token ids, separated by spaces or commas")
+      ->required()
+      ->delimiter(',');
+  add_number("-n,--generate", options.new_tokens,
+             "Print this many new ids instead of the perplexity")
+      ->check(CLI::Range(1, 1 << 20));
+  auto* const window = add_number("--window", options.stream.window,
+                                  "Stream: cache only so many of the latest tokens")
+                           ->check(CLI::Range(1, 1 << 20));
+  add_number("--sinks", options.stream.sinks, "And so many of the first")
+      ->check(CLI::Range(0, 1 << 20))
+      ->capture_default_str()
+      ->needs(window);
+  const std::map<std::string, KeyCache> caches{{"unrotated-bf16", KeyCache::unrotated_bf16},
+                                               {"shifted-bf16", KeyCache::shifted_bf16},
+                                               {"shifted-double", KeyCache::shifted_double}};
+  std::string cache = "unrotated-bf16";
+  app.add_option("--keys", cache, "How a stream caches its keys")
+      ->check(CLI::IsMember(caches))
+      ->capture_default_str()
+      ->needs(window);
+  add_number("--start", options.first_position, "The position of the first token")
+      ->excludes(window);
+  app.add_flag("--float-angles", options.float_angles, "Form angles in float32, as most engines do")
+      ->excludes(window);
+  app.add_flag("--profile", options.profile, "Print RoPE's share of the time")->excludes(window);
+  app.add_option("--logits", options.logits_path,
+                 "Write the given tokens' logits here, as raw float32");
+  CLI11_PARSE(app, argc, argv);
+  options.stream.keys = caches.at(cache);
+  run(options);
+  return 0;
 }
 
 }  // namespace
 }  // namespace example
 
 int main(int argc, char** argv) try {
-  example::Options options;
-  CLI::App app(
-      "Runs a Llama model on token ids, and prints their perplexity or a greedy continuation.");
-  app.footer("Example: fastrope-decoder SmolLM2-135M-Instruct 504 3575 282 4649 314 --generate 8");
-  app.add_option("folder", options.folder, "Holds config.json and .safetensors files")
-      ->required()
-      ->check(CLI::ExistingDirectory);
-  app.add_option("ids", options.ids, "Token ids, separated by spaces or commas")
-      ->required()
-      ->delimiter(',');
-  app.add_option("-n,--generate", options.new_tokens,
-                 "Print this many new ids instead of the perplexity")
-      ->check(CLI::Range(1, 1 << 20));
-  app.add_option("--start", options.first_position, "The position of the first token")
-      ->check(CLI::Range(example::Index{0}, example::Index{1} << 62));
-  app.add_flag("--float-angles", options.float_angles,
-               "Form angles in float32, as most engines do");
-  app.add_flag("--profile", options.profile, "Print RoPE's share of the time");
-  app.add_option("--logits", options.logits_path,
-                 "Write the given tokens' logits here, as raw float32");
-  CLI11_PARSE(app, argc, argv);
-  example::run(options);
-  return 0;
+  const int status = example::parse_and_run(argc, argv);
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw std::runtime_error("cannot write the output");
+  return status;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "fastrope-decoder: %s\n", error.what());
   return 1;

@@ -58,7 +58,12 @@ class Safetensors {
     if (!file.read(header.data(), static_cast<std::streamsize>(header_bytes)))
       throw std::runtime_error(truncated);
 
-    const nlohmann::json tensors = nlohmann::json::parse(header);
+    // Names are claimed while parsing, as the parser keeps only the last of two equal keys.
+    using Json = nlohmann::json;
+    const Json tensors = Json::parse(header, [&](int depth, Json::parse_event_t event, Json& key) {
+      if (depth == 1 && event == Json::parse_event_t::key) claim(key, path);
+      return true;
+    });
     for (const auto& [name, tensor] : tensors.items()) {
       if (name == "__metadata__") continue;
       const std::uint64_t begin = tensor.at("data_offsets").at(0);
@@ -69,6 +74,16 @@ class Safetensors {
     }
   } catch (const nlohmann::json::exception&) {
     throw std::runtime_error(path.string() + " is not a safetensors file: its header is malformed");
+  }
+
+  void claim(const std::string& name, const std::filesystem::path& path) {
+    if (name == "__metadata__") return;
+    std::filesystem::path& owner = entries_[name].file;
+    if (!owner.empty()) {
+      throw std::runtime_error("the tensor " + name + " is named twice: in " + owner.string() +
+                               " and in " + path.string());
+    }
+    owner = path;
   }
 
   template <class T>

@@ -1,9 +1,8 @@
-#include "../../examples/attention/attention.hpp"
-
 #include <gtest/gtest.h>
 
 #include <fastrope/testing.hpp>
 
+#include "../../examples/attention/streaming.hpp"
 #include "support/values.hpp"
 
 namespace example::attention_test {
@@ -99,6 +98,37 @@ TEST_F(AttentionExample, AnEvictedAndShiftedCacheEqualsAFreshOne) {
   feed(fresh, 0, 4, 0);
   feed(fresh, 13, 7, 4);
   EXPECT_TRUE(close_to(flat(feed(used, 20, 4, 11)), flat(feed(fresh, 20, 4, 11)), tolerance));
+}
+
+TEST_F(AttentionExample, AStreamEqualsAFreshCacheOfItsSinksAndWindow) {
+  const Matrix k = k_.cast<Eigen::bfloat16>().cast<float>();  // Which every cache holds exactly.
+  for (const Index sinks : {0, 3}) {
+    constexpr Index window = 5;
+    Matrix expected(tokens, q_.cols());
+    for (Index t = 0; t < tokens; ++t) {
+      std::vector<Index> kept;
+      for (Index n = 0; n <= t; ++n) {
+        if (n < sinks || t - n < window) kept.push_back(n);
+      }
+      const auto rows_of = [&](const Matrix& x) -> Matrix {
+        return x(kept, Eigen::seq(0, x.cols() - 1));
+      };
+      expected.row(t) =
+          layer()(rows_of(q_), rows_of(k), rows_of(v_), plan_, fr::Positions::starting_at(0))
+              .bottomRows(1);
+    }
+    const auto error_of = [&](KeyCache keys) {
+      StreamingAttention stream(plan_, 2, {window, sinks, keys});
+      Matrix output(tokens, q_.cols());
+      output.topRows(10) = stream(q_.topRows(10), k.topRows(10), v_.topRows(10));
+      output.bottomRows(14) = stream(q_.bottomRows(14), k.bottomRows(14), v_.bottomRows(14));
+      return (output - expected).cwiseAbs().maxCoeff<Eigen::PropagateNaN>();
+    };
+    EXPECT_LT(error_of(KeyCache::unrotated_bf16), tolerance);
+    EXPECT_LT(error_of(KeyCache::shifted_double), tolerance);
+    EXPECT_LT(error_of(KeyCache::shifted_bf16), window * 0x1p-8);  // A rounding for each shift.
+  }
+  EXPECT_THROW(StreamingAttention(plan_, 2, {0}), std::runtime_error);
 }
 
 }  // namespace example::attention_test

@@ -32,6 +32,32 @@ TEST(DecoderExample, AgreesWithTransformersWhereverItStarts) {
   }
 }
 
+TEST(DecoderExample, AStreamAgreesWithTransformersUntilItsWindowSlides) {
+  const fr::test::Json expected = fr::test::read_json(saved / "expected.json");
+  const std::vector<Index> ids = expected["ids"];
+  const Model model = load_model(saved);
+  Decoder decoder(model, *model.rope.plan(),
+                  Stream{static_cast<Index>(ids.size()) - 2, 2, KeyCache::shifted_double});
+  const Matrix logits = decoder.feed(ids);
+  EXPECT_TRUE(close_to(doubles(logits.data(), logits.size()), expected["logits"], 1e-4));
+  EXPECT_TRUE(decoder.feed(ids).allFinite());
+}
+
+TEST(DecoderExample, ReadsALongPromptInPiecesAsItWouldAtOnce) {
+  const Model model = load_model(saved);
+  std::vector<Index> ids;
+  for (Index t = 0; t < 513; ++t) ids.push_back(t * t % 23);
+  const auto fresh = [&] { return Decoder(model, *model.rope.plan(), 513); };
+  const Matrix expected = fresh().feed(ids);
+  for (const auto& [kept, rows] : {std::pair{KeptLogits::all, 513}, {KeptLogits::last, 1}}) {
+    Decoder decoder = fresh();
+    const Reading reading = read_prompt(decoder, ids, kept);
+    ASSERT_EQ(reading.logits.rows(), rows);
+    EXPECT_LT((reading.logits - expected.bottomRows(rows)).cwiseAbs().maxCoeff(), 1e-4);
+    EXPECT_NEAR(reading.surprise, surprise(expected, ids), 1e-2);
+  }
+}
+
 /// The error from loading a copy of the model in which `edit` has changed one file's bytes.
 template <class Edit>
 std::string error_after(const char* name, const Edit& edit) {
@@ -75,6 +101,8 @@ TEST(DecoderExample, NamesWhatIsWrongWithADamagedFolder) {
               HasSubstr("wrong number of bytes"));
   EXPECT_THAT(error_after(weights, replacing("model.norm", "model.nerm")),
               HasSubstr("no tensor model.norm.weight"));
+  EXPECT_THAT(error_after(weights, replacing("layers.1.mlp.up", "layers.0.mlp.up")),
+              HasSubstr("model.layers.0.mlp.up_proj.weight is named twice"));
   EXPECT_THAT(error_after("config.json", cut_to(50)), HasSubstr("not valid JSON"));
   EXPECT_THAT(error_after("config.json", replacing("\"llama\"", "\"qwen2\"")),
               HasSubstr("only model_type llama"));
