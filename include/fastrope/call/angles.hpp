@@ -14,7 +14,9 @@
 namespace fastrope::detail {
 
 struct Angles {
-  PlanView plan;  // Of a table: its spec, instruction set and head sets.
+  FASTROPE_INLINE Angles() = default;
+
+  PlanView plan{};  // Of a table: its spec, instruction set and head sets.
   Action action;
   double scale;  // Of cos and sin, from a plan.
   Grid grid;
@@ -61,8 +63,7 @@ static inline Status check_table(Angles& table) noexcept {
   return {Code::bad_table, "a table cannot shift or unrotate: fill it with that Action instead"};
 }
 
-static FASTROPE_INLINE Status describe(Angles& angles, Action action,
-                                       const PlanView& plan) noexcept {
+static FASTROPE_STEP Status describe(Angles& angles, Action action, const PlanView& plan) noexcept {
   angles.plan = plan;
   angles.action = action;
   angles.scale = scale_of(action, plan.magnitude);

@@ -37,8 +37,24 @@ struct Options {
   Norm norm;
 };
 
-constexpr Options no_options{
-    nullptr, uncounted, 0, 1, 0, RotaryRange::as_planned, Gain::none, 0, false, Norm::per_head};
+static FASTROPE_INLINE Options no_options() noexcept {
+  return {nullptr, uncounted,     0, 1, 0, RotaryRange::as_planned, Gain::none, 0,
+          false,   Norm::per_head};
+}
+
+/// Field by field, which lets GCC fold a chain of copies into one store of each.
+static FASTROPE_INLINE void assign(Options& to, const Options& from) noexcept {
+  to.weights = from.weights;
+  to.weight_count = from.weight_count;
+  to.epsilon = from.epsilon;
+  to.scale = from.scale;
+  to.rotary_offset = from.rotary_offset;
+  to.range = from.range;
+  to.gain = from.gain;
+  to.norms = from.norms;
+  to.has_destination = from.has_destination;
+  to.norm = from.norm;
+}
 
 struct AnyOperand : Options {
   View source;

@@ -188,6 +188,13 @@ static FASTROPE_INLINE bool writes_to(Span<Described> operands, const void* data
   return writes;
 }
 
+/// Of a call's few other inputs, which are seldom near what it writes.
+template <class Described>
+static FASTROPE_STEP bool writes_to_array(const Described* operands, Index count, const void* data,
+                                          Index bytes) noexcept {
+  return writes_to(Span<const Described>{operands, count}, data, bytes);
+}
+
 /// What depends on where the operands' memory lies, in a call that has tokens.
 template <class Described>
 static inline Status check_addresses(Span<Described> operands) noexcept {
@@ -205,15 +212,16 @@ static inline Status check_addresses(Span<Described> operands) noexcept {
       if (!overlap(destination, source)) return shared;
       return {Code::overlap, "a destination overlaps its source without being the same view"};
     }
-    if (source.has_slots() &&
-        writes_to(operands, source.slots.data, source.slots.bytes(source.slot_count)))
+    if (source.has_slots() && writes_to_array(operands.first, operands.count, source.slots.data,
+                                              source.slots.bytes(source.slot_count)))
       return clobbers;
     if (operand.has_destination && destination.has_slots() &&
-        writes_to(operands, destination.slots.data,
-                  destination.slots.bytes(destination.slot_count)))
+        writes_to_array(operands.first, operands.count, destination.slots.data,
+                        destination.slots.bytes(destination.slot_count)))
       return clobbers;
     if (operand.weights != nullptr &&
-        writes_to(operands, operand.weights, weights_needed(operand) * size_of<float>))
+        writes_to_array(operands.first, operands.count, operand.weights,
+                        weights_needed(operand) * size_of<float>))
       return clobbers;
   }
   return {};

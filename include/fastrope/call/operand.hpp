@@ -112,7 +112,7 @@ struct [[nodiscard]] Operand {
 /// `view`, rotated in place unless told otherwise.
 template <class T>
 FASTROPE_INLINE Operand<T> operand(const Heads<T>& view) noexcept {
-  return {view, view, detail::no_options, {{}, detail::no_slots}, {{}, detail::no_slots}};
+  return {view, view, detail::no_options(), {{}, detail::no_slots}, {{}, detail::no_slots}};
 }
 
 /// The rows of a paged cache that `slots` names, as for `Operand::into`: keys to `shift`. In place,
@@ -147,7 +147,7 @@ struct TypesOf<Heads<T>> : TypesOf<Operand<T>> {};
 template <class Source, class Destination, Gain When>
 static FASTROPE_INLINE void describe(AnyOperand& erased,
                                      const Operand<Source, Destination, When>& given) noexcept {
-  static_cast<Options&>(erased) = given.options;
+  assign(erased, given.options);
   erase(erased.source, given.source, given.source_slots);
   if (given.options.has_destination)
     erase(erased.other, given.destination, given.destination_slots);
@@ -155,7 +155,7 @@ static FASTROPE_INLINE void describe(AnyOperand& erased,
 
 template <class T>
 static FASTROPE_INLINE void describe(AnyOperand& erased, const Heads<T>& view) noexcept {
-  static_cast<Options&>(erased) = no_options;
+  assign(erased, no_options());
   erase(erased.source, view);
 }
 

@@ -40,7 +40,16 @@ struct Slots {
 };
 
 /// `Heads` with its element type erased, and perhaps with slots that choose its rows.
-struct View : Heads<std::byte> {  // Strides and head_dim still count elements.
+struct View {
+  std::byte* data;
+  Index batches;
+  Index tokens;
+  Index heads;
+  Index head_dim;  // It and the strides still count elements.
+  Index batch_stride;
+  Index token_stride;
+  Index head_stride;
+  const char* fault;
   int element_bytes;
   std::uint16_t channel_shift;  // An element has 2^channel_shift channels.
   ChannelType type;

@@ -71,9 +71,9 @@ static constexpr Kernels assemble() {
   if constexpr (When != Gain::none)
     kernels.find_factors = find_factors<std::conditional_t<When == Gain::after, Real, Input>, Real>;
   if constexpr (!is_plain || !is_floating<From>) kernels.convert = convert_channels<Rotation>;
-  kernels.rotate[0] = rotations < Rotation, Pairing::half, is_plain && is_floating < From >> ();
-  kernels.rotate[1] = rotations < Rotation, Pairing::interleaved,
-  is_plain && is_floating < From >> ();
+  constexpr bool is_common = is_plain && is_floating<From>;
+  kernels.rotate[0] = rotations<Rotation, Pairing::half, is_common>();
+  kernels.rotate[1] = rotations<Rotation, Pairing::interleaved, is_common>();
   if constexpr (When == Gain::after) {
     using Scaled = std::conditional_t<std::is_same_v<To, q8_0>, Real, To>;
     kernels.scale_after = convert_channels<Form<Real, Scaled, true>>;

@@ -146,7 +146,7 @@ static FASTROPE_STEP Status check_and_walk(const Setup& setup, const Task* first
   if (positions.kind >= Positions::Kind::batch_offsets) {
     FASTROPE_TRY(check_position_arrays(positions, setup.angles,
                                        [&](const void* data, Index bytes) FASTROPE_INLINE_LAMBDA {
-                                         return writes_to(tasks, data, bytes);
+                                         return writes_to_array(first, tasks.count, data, bytes);
                                        }));
   }
   if (setup.heads == 0) return {};

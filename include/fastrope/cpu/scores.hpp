@@ -19,6 +19,8 @@ static constexpr DotKernels dot_kernels_by_path[] =
     FASTROPE_ON_EACH_PATH(dot_kernels<Query, Key, Pairs>());
 
 struct Scores : ScoreOperands {
+  FASTROPE_INLINE Scores() = default;
+
   Angles angles;
   DotShape shape;
   Index queries_per_key;  // Of all query tokens.

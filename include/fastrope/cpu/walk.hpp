@@ -14,11 +14,14 @@ namespace fastrope::detail {
 /// A table's rows for this many tokens stay in L2 from one operand to the next.
 constexpr Index max_unfilled_tile_rows = 256;
 
-/// With an offset of 1, these stand for no weights.
-inline constexpr float zero_weights[max_staged_channels]{};
+/// With an offset of 1, these stand for no weights. Never written, but const would put them in the
+/// program's file.
+inline float zero_weights[max_staged_channels]{};
 
 /// What a call settles for all its operands.
 struct Setup {
+  FASTROPE_INLINE Setup() = default;
+
   Angles angles;
   Index operands;
   Range rows;
