@@ -193,7 +193,7 @@ static FASTROPE_NOINLINE Status read_operand(AnyOperand& operand,
   static_assert(agree<RotaryRange>({{FASTROPE_AS_PLANNED, RotaryRange::as_planned},
                                     {FASTROPE_AT_OFFSET, RotaryRange::own_offset},
                                     {FASTROPE_UNROTATED, RotaryRange::none}}));
-  static_cast<Options&>(operand) = no_options;
+  assign(operand, no_options());
   if (given.range < FASTROPE_AS_PLANNED || given.range > FASTROPE_UNROTATED)
     return {Code::bad_operand, "an operand's range is unknown"};
   if (given.range != FASTROPE_AT_OFFSET && given.rotary_offset != 0)

@@ -31,7 +31,7 @@ static inline Status read_scores(Scores& scores, const Plan& plan, const fastrop
   if (queries == nullptr || keys == nullptr || out == nullptr)
     return {null_argument, "the queries, the keys or out are null"};
   FASTROPE_TRY(describe(scores.angles, Action::rotate, plan));
-  static_cast<Options&>(scores.queries) = no_options;
+  assign(scores.queries, no_options());
   FASTROPE_TRY(read_view(scores.queries.source, *queries));
   FASTROPE_TRY(read_operand(scores.keys, *keys));
   FASTROPE_TRY(read_view(scores.out, *out));

@@ -202,13 +202,13 @@ static inline void add_stages(Route& route, const Task& task, const Spec& spec,
   }
 }
 
-/// Whether the destination is large, and is written without gaps in the order that the source is
-/// read.
+/// Whether the destination is written without gaps, in the order that the source is read. Narrower
+/// elements lose more by the trip through the buffer than streaming saves.
 static inline bool is_worth_streaming(const Task& task) noexcept {
   const View& to = task.other;
   const bool is_head_major = task.source.bytes(task.source.head_stride) > task.source.row_step();
   return !task.has_slots() && !task.in_columns && !task.overwrites_source() &&
-         to.bytes(to.head_dim) <= buffer_bytes &&
+         to.type <= ChannelType::f64 && to.bytes(to.head_dim) <= buffer_bytes &&
          (is_head_major || to.heads == 1 ? to.token_stride : to.head_stride) == to.head_dim;
 }
 
