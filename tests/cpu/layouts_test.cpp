@@ -93,8 +93,8 @@ TEST_P(Layouts, AllGiveTheSameBits) {
 }
 
 TEST(LargeDestinations, GetTheBitsOfARotationInPlace) {
-  // Past 32 MiB, stores are streamed. Heads of 72 start between cache lines.
-  constexpr Index tokens = 9001;
+  // Many slices and tiles, and heads that start between cache lines.
+  constexpr Index tokens = 901;
   constexpr Index heads = 13;
   const Plan plan = *make_plan({72, 10000, Pairing::half, 48, 8},
                                PerHead{std::vector<Values>(heads, Values(24, 0.1))});

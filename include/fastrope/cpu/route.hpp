@@ -5,7 +5,6 @@
 #include <cstdint>
 
 #include "fastrope/cpu/kernels.hpp"
-#include "fastrope/simd/stream.hpp"
 
 namespace fastrope::detail {
 
@@ -25,11 +24,6 @@ constexpr Index wide_prefetch_bytes = 12288;
 /// many of head-major data are streamed at once. Eight strided heads fit the ways of an L1 set.
 constexpr Index heads_per_group = 8;
 
-/// A destination this large would push its own source out of the last cache, so it is streamed from
-/// the buffer. On Zen 5, slices of 1 KiB were the fastest, and those of 16 KiB gained nothing.
-constexpr Index streamed_extent = Index{32} << 20;
-constexpr Index streamed_slice_bytes = 1024;
-
 constexpr Index unlimited = INT32_MAX;
 
 struct Route {
@@ -40,7 +34,6 @@ struct Route {
   Index slice_heads;
   Index group;
   Index lookahead;
-  bool streams;
   bool is_head_major;  // Whether to finish some heads before starting others.
   Pass passes[8];
 };
@@ -99,8 +92,7 @@ static FASTROPE_STEP void choose_slices(Route& route, const Task& task, Index mo
   const View& source = task.source;
   const Index head_step = source.bytes(source.head_stride);
   route.is_head_major = head_step > source.row_step() && !task.normalises_rows();
-  const Index heads =
-      route.is_head_major ? smaller(task.heads, route.streams ? 1 : heads_per_group) : task.heads;
+  const Index heads = route.is_head_major ? smaller(task.heads, heads_per_group) : task.heads;
   const Index ahead = (prefetch_bytes - 1) / source.bytes(heads * source.head_dim) + 1;
   route.slice_heads = smaller(heads, most_heads);
   // Angles or weights that change within a token keep each slice to one.
@@ -202,35 +194,15 @@ static inline void add_stages(Route& route, const Task& task, const Spec& spec,
   }
 }
 
-/// Whether the destination is written without gaps, in the order that the source is read. Narrower
-/// elements lose more by the trip through the buffer than streaming saves.
-static inline bool is_worth_streaming(const Task& task) noexcept {
-  const View& to = task.other;
-  const bool is_head_major = task.source.bytes(task.source.head_stride) > task.source.row_step();
-  return !task.has_slots() && !task.in_columns && !task.overwrites_source() &&
-         to.type <= ChannelType::f64 && to.bytes(to.head_dim) <= buffer_bytes &&
-         (is_head_major || to.heads == 1 ? to.token_stride : to.head_stride) == to.head_dim;
-}
-
-/// A token's heads in the slice lie end to end on both sides.
-static inline void stream_slice(const Pass& pass, const Slice& slice, const std::byte* buffer,
-                                std::byte* destination) {
-  for (Index token = 0; token < slice.tokens; ++token)
-    stream(buffer + token * pass.token.source, destination + token * pass.token.destination,
-           slice.heads * pass.count);
-}
-
 /// `most_heads` is how many heads, of all tokens, the passes can take at once.
 static FASTROPE_INLINE void start_route(Route& route, const Task& task, const Angles& angles,
-                                        const Column& column, Index most_heads,
-                                        bool streams) noexcept {
+                                        const Column& column, Index most_heads) noexcept {
   route.pairs = {column.pairs.begin, column.pairs.end};
   route.row_passes = route.pass_count = 0;
   route.slice_tokens = 1;
   route.slice_heads = smaller(task.heads, most_heads);
   route.group = unlimited;
   route.lookahead = task.source.bytes(stride_over(heads_per_group, task.source.head_stride));
-  route.streams = streams;
   route.is_head_major = false;
   if (angles.grid.rows() > 1)
     choose_slices(route, task, most_heads, angles.plan.head_sets > 1 && column.pairs.size() > 0);
@@ -261,8 +233,7 @@ static FASTROPE_STEP void lay_staged_route(Route& route, const Task& task, const
   const Index end = kernels.keeps_bits ? (column.rotary.end + block - 1) & -block : column.all.end;
   const Index head_bytes = (column.v == 0 ? 1 : 2) * (end - begin) * kernels.real_bytes;
   const bool fit = head_bytes * max_staged_heads <= buffer_bytes;
-  start_route(route, task, angles, column, fit ? max_staged_heads : buffer_bytes / head_bytes,
-              false);
+  start_route(route, task, angles, column, fit ? max_staged_heads : buffer_bytes / head_bytes);
   if (kernels.keeps_bits && !task.overwrites_source())
     add_sides(route, kernels, column, source, destination, begin, end);
   add_stages(route, task, angles.plan.spec, column, source, destination, begin, end);
@@ -271,22 +242,16 @@ static FASTROPE_STEP void lay_staged_route(Route& route, const Task& task, const
 static FASTROPE_STEP void lay_route_apart(Route& route, const Task& task, const Angles& angles,
                                           const Column& column) noexcept {
   const Place source = place_of(task.source);
-  Place destination = place_of(task.other);
-  const Index head_bytes = destination.bytes(column.all.size());
-  const bool streams = can_stream && task.other.extent >= streamed_extent &&
-                       angles.grid.rows() > 1 && is_worth_streaming(task);
-  Index most_heads = unlimited;
-  if (streams || (column.pairs.size() > 0 && column.rotary.size() < column.all.size() &&
-                  angles.grid.rows() > 1))
-    most_heads = larger((streams ? streamed_slice_bytes : slice_bytes) / head_bytes, 1);
-  start_route(route, task, angles, column, most_heads, streams);
-  if (streams)
-    destination = {route.slice_heads * head_bytes, head_bytes, 0, destination.element_bytes,
-                   destination.channel_shift,      true};
+  const Place destination = place_of(task.other);
+  const bool has_several_passes =
+      column.pairs.size() > 0 && column.rotary.size() < column.all.size();
+  start_route(route, task, angles, column,
+              has_several_passes && angles.grid.rows() > 1
+                  ? larger(slice_bytes / destination.bytes(column.all.size()), 1)
+                  : unlimited);
   add_sides(route, *task.kernels, column, source, destination, column.rotary.begin,
             column.rotary.end);
   add_rotation(route, task, angles.plan.spec, source, destination, column.rotary.begin);
-  if (streams) add_pass(route, stream_slice, destination, place_of(task.other), 0, head_bytes);
 }
 
 static FASTROPE_INLINE void lay_route(Route& route, const Task& task, const Angles& angles,
@@ -295,7 +260,7 @@ static FASTROPE_INLINE void lay_route(Route& route, const Task& task, const Angl
   if (!task.kernels->keeps_bits || !task.overwrites_source())
     return lay_route_apart(route, task, angles, column);
   const Place place = place_of(task.source);
-  start_route(route, task, angles, column, unlimited, false);
+  start_route(route, task, angles, column, unlimited);
   add_rotation(route, task, angles.plan.spec, place, place, column.rotary.begin);
 }
 

@@ -67,7 +67,7 @@ static FASTROPE_STEP void route_tasks(Setup& setup, Task* first) noexcept {
   setup.heads = 0;
   Index real_sizes = 0;
   setup.checks_arrays = angles.is_table();
-  setup.normalises_rows = setup.streams = false;
+  setup.normalises_rows = false;
   for (Task& task : tasks) {
     task.heads = task.source.heads;
     setup.heads += task.heads;
@@ -83,9 +83,7 @@ static FASTROPE_STEP void route_tasks(Setup& setup, Task* first) noexcept {
   }
   const Index tile_rows = smaller(angles.grid.rows(), max_unfilled_tile_rows);
   for (Task& task : tasks) {
-    if (task.heads == 0) continue;
-    route_task(task, angles, tile_rows);
-    setup.streams |= !task.in_columns && task.route.streams;
+    if (task.heads > 0) route_task(task, angles, tile_rows);
   }
   setup.by_plan = setup.heads <= 2 ? kernel_by_plan(setup, *first) : nullptr;
 }

@@ -31,7 +31,6 @@ struct Setup {
   bool reads_table_in_place;
   bool checks_arrays;  // Slots or a table, at each run.
   bool normalises_rows;
-  bool streams;
   Kernel by_plan;  // If not null, the first task's one pass can do without a tile.
 };
 
@@ -342,13 +341,12 @@ static FASTROPE_STEP void walk_part(const Setup& setup, const Task* tasks, const
               row == rows.end ? last_heads : heads);
     row = end;
   }
-  if (setup.streams) end_streams();
 }
 
 static FASTROPE_INLINE void walk(const Setup& setup, const Task* tasks, const Part& part,
                                  const Positions& positions) noexcept {
   [[maybe_unused]] const RoundToNearest in_conversions;
-  if (part.count > 1 || setup.rows.end > setup.tile_rows || setup.streams)
+  if (part.count > 1 || setup.rows.end > setup.tile_rows)
     return walk_part(setup, tasks, part, positions);
   walk_tile(setup, tasks, positions, setup.rows, 0, setup.heads);
 }
