@@ -17,31 +17,41 @@ alignas(4096) unsigned char stack[1 << 20];
 float q[4 * 2 * 2200];
 fr::bf16 k[4 * 2 * 2200];
 fr::f16 cache[4 * 2 * 2200];
-float out[2 * 4];
+float out[8 * 4];
 const int slots[] = {2, 0, 3, 1};
 const double positions[] = {0.5, 7, 3, 1e12};
 const unsigned char* top = nullptr;
 bool all_succeeded = true;
 
-void* make_calls(void* given) {
-  const unsigned char here = 0;
-  top = &here;
-  const fr::Plan& plan = *static_cast<const fr::Plan*>(given);
-  const auto at = fr::Positions::list(positions, 4);
-  const auto queries = fr::token_major(q, 4, 2, 128);
-  const auto keys = fr::token_major(k, 4, 2, 128);
-  const auto paged = fr::token_major(cache, 4, 2, 128);
-  for (const fr::Status status :
-       {fr::rotate(fr::Part{0, 2}, plan, at,
-                   fr::operand(queries).rms_norm(nullptr, 1, fr::Norm::whole_row),
-                   fr::operand(keys).rms_norm(nullptr, 1).into(paged, slots, 4)),
-        fr::shift(plan, at, fr::operand(paged, slots, 4)),
-        fr::rotate(plan, at,
-                   fr::operand(fr::token_major(k, 4, 2, 2200))
-                       .rotary_offset(0)
-                       .into(fr::token_major(cache, 4, 2, 2200))),
-        fr::scores(plan, at, fr::token_major(q, 1, 2, 128), paged, fr::token_major(out, 1, 2, 4))})
-    all_succeeded = all_succeeded && status.ok();
+const auto at = fr::Positions::list(positions, 4);
+const auto paged = fr::token_major(cache, 4, 2, 128);
+
+fr::Status fused(const fr::Plan& plan) {
+  return fr::rotate(
+      fr::Part{0, 2}, plan, at,
+      fr::operand(fr::token_major(q, 4, 2, 128)).rms_norm(nullptr, 1, fr::Norm::whole_row),
+      fr::operand(fr::token_major(k, 4, 2, 128)).rms_norm(nullptr, 1).into(paged, slots, 4));
+}
+
+fr::Status shifted(const fr::Plan& plan) {
+  return fr::shift(plan, at, fr::operand(paged, slots, 4));
+}
+
+fr::Status wide(const fr::Plan& plan) {
+  return fr::rotate(plan, at,
+                    fr::operand(fr::token_major(k, 4, 2, 2200))
+                        .rotary_offset(0)
+                        .into(fr::token_major(cache, 4, 2, 2200)));
+}
+
+fr::Status scored(const fr::Plan& plan) {
+  return fr::scores(plan, at, fr::token_major(q, 1, 8, 128), paged, fr::token_major(out, 1, 8, 4));
+}
+
+void* make_calls(void* plan) {
+  top = static_cast<const unsigned char*>(__builtin_frame_address(0));
+  for (const auto call : {fused, shifted, wide, scored})
+    all_succeeded = all_succeeded && call(*static_cast<const fr::Plan*>(plan)).ok();
   return nullptr;
 }
 

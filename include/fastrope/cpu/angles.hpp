@@ -33,18 +33,21 @@ static FASTROPE_KERNEL FASTROPE_NOINLINE void compute_any_angles(const Angles& a
                                                                  AngleTile& tile) {
   const PlanView& plan = angles.plan;
   const Index rows = tile.row_step == 0 ? 1 : tile.rows.size();
-  Fixed coordinates[max_tile_rows * max_axes];
-  read_coordinates(positions, angles.grid, tile.rows.begin, rows, coordinates);
+  constexpr Index rows_at_once = 8;  // All of a tile's would take 4 KiB of stack.
+  Fixed coordinates[rows_at_once * max_axes];
 
   const auto circle = circle_of<Real>(angles);
   const Index groups = groups_for(pairs_of(plan.spec));
   const Index axes = plan.axes;
   const Index axis_step = positions.axes == 1 ? 0 : 1;
   for (Index row = 0, set = 0;;) {
+    if (row % rows_at_once == 0 && set == 0)
+      read_coordinates(positions, angles.grid, tile.rows.begin + row,
+                       smaller(rows_at_once, rows - row), coordinates);
     auto* cos = reinterpret_cast<Real*>(tile.cos + row * tile.row_step + set * tile.set_step);
     auto* sin = reinterpret_cast<Real*>(tile.sin + row * tile.row_step + set * tile.set_step);
     const TurnGroup* const turns = plan.turns + (tile.sets.begin + set) * axes * groups;
-    const Fixed* const at = coordinates + row * positions.axes;
+    const Fixed* const at = coordinates + row % rows_at_once * positions.axes;
     for (Index pair = tile.pairs.begin, end = tile.pairs.end;;) {
       Phase<Real> phase{};
       for (Index axis = 0; axis < axes; ++axis)

@@ -133,13 +133,19 @@ static FASTROPE_KERNEL void turn_packed_back(const DotShape& given, const float*
     for_each_part_of_head(shape, shape.straddles_blocks, turn_pairs, copy_channels);
 }
 
+/// A function of its own, so that an unoptimised build has one set of its temporaries on the stack.
+template <int N, bool IsNewQuery>
+static FASTROPE_VECTOR void add_product(F32& sum, const F32& key, F32& query, const float* source) {
+  if constexpr (IsNewQuery) query = load_lanes<N>(source);
+  sum = mul_add(query, key, sum);
+}
+
 /// Adds N channels of each key times those of each query, which are `Step` floats apart.
 template <int N, int Step, int Tokens, int... I>
 static FASTROPE_VECTOR void add_products(F32* sums, const F32* keys, const float* queries,
                                          std::integer_sequence<int, I...> /*sums*/) {
   F32 query = splat(0.0F);
-  ((query = I % Tokens == 0 ? load_lanes<N>(queries + I / Tokens * Step) : query,
-    sums[I] = mul_add(query, keys[I % Tokens], sums[I])),
+  (add_product<N, I % Tokens == 0>(sums[I], keys[I % Tokens], query, queries + I / Tokens * Step),
    ...);
 }
 
