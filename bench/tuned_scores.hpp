@@ -12,17 +12,42 @@
 
 namespace bench {
 
+using fastrope::Index;
+
+__attribute__((target("avx512f,avx512dq"), always_inline)) inline void add_products(
+    __m512* sums, const float* queries, const __m512 (&halves)[2][4]) {
+#pragma GCC unroll 8
+  for (Index i = 0; i < 8; ++i) {
+    __m512 query = _mm512_load_ps(queries + i % 4 * 128 + i / 4 * 64);
+    asm("" : "+v"(query));  // Loaded once for the four tokens.
+#pragma GCC unroll 4
+    for (Index t = 0; t < 4; ++t)
+      sums[i % 4 * 4 + t] = _mm512_fmadd_ps(query, halves[i / 4][t], sums[i % 4 * 4 + t]);
+  }
+}
+
+/// Lane n of the first gets the sum of the lanes of the n-th.
+__attribute__((target("avx512f,avx512dq"), always_inline)) inline void add_up(__m512* sums) {
+  const __m512i even = _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+  const __m512i odd = _mm512_set_epi32(31, 29, 27, 25, 23, 21, 19, 17, 15, 13, 11, 9, 7, 5, 3, 1);
+#pragma GCC unroll 4
+  for (Index count = 8; count > 0; count /= 2) {
+#pragma GCC unroll 8
+    for (Index i = 0; i < count; ++i) {
+      sums[i] = _mm512_permutex2var_ps(sums[2 * i], even, sums[2 * i + 1]) +
+                _mm512_permutex2var_ps(sums[2 * i], odd, sums[2 * i + 1]);
+    }
+  }
+}
+
 /// With `Turns`, each key also turns by cos and sin that wait in L1 and cost nothing to make. That
 /// is the least work that scores from unrotated keys could take this way.
 template <bool Turns>
 __attribute__((target("avx512f,avx512dq"), noinline)) void tuned_scores(
     const float* queries, const fastrope::Heads<fastrope::f16>& keys, const float* angles,
     float* out) {
-  using fastrope::Index;
   const Index tokens = keys.tokens;
   const Index heads = keys.heads;
-  const __m512i even = _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
-  const __m512i odd = _mm512_set_epi32(31, 29, 27, 25, 23, 21, 19, 17, 15, 13, 11, 9, 7, 5, 3, 1);
   for (Index token = 0; token < tokens; token += 4) {
     for (Index head = 0; head < heads; ++head) {
       __m512 sums[16];  // [query][token]
@@ -46,23 +71,9 @@ __attribute__((target("avx512f,avx512dq"), noinline)) void tuned_scores(
             u = turned_u;
           }
         }
-#pragma GCC unroll 8
-        for (Index i = 0; i < 8; ++i) {
-          __m512 query = _mm512_load_ps(queries + (head * 4 + i % 4) * 128 + i / 4 * 64 + pair);
-          asm("" : "+v"(query));  // Loaded once for the four tokens.
-#pragma GCC unroll 4
-          for (Index t = 0; t < 4; ++t)
-            sums[i % 4 * 4 + t] = _mm512_fmadd_ps(query, halves[i / 4][t], sums[i % 4 * 4 + t]);
-        }
+        add_products(sums, queries + head * 4 * 128 + pair, halves);
       }
-#pragma GCC unroll 4
-      for (Index count = 8; count > 0; count /= 2) {
-#pragma GCC unroll 8
-        for (Index i = 0; i < count; ++i) {
-          sums[i] = _mm512_permutex2var_ps(sums[2 * i], even, sums[2 * i + 1]) +
-                    _mm512_permutex2var_ps(sums[2 * i], odd, sums[2 * i + 1]);
-        }
-      }
+      add_up(sums);
       float* const first = out + head * 4 * tokens + token;
       _mm_storeu_ps(first, _mm512_maskz_extractf32x4_ps(15, sums[0], 0));
       _mm_storeu_ps(first + tokens, _mm512_maskz_extractf32x4_ps(15, sums[0], 1));
