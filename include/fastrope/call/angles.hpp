@@ -106,6 +106,8 @@ static FASTROPE_INLINE bool needs_interpreting(const Positions& positions,
          (positions.kind == Positions::Kind::in_order && angles.grid.batches > 1);
 }
 
+constexpr const char* not_a_table_row = "a position is not a row of the table";
+
 static inline Status check_table_rows(const Angles& table, const Positions& positions) noexcept {
   const Grid grid = table.grid;
   if (positions.kind == Positions::Kind::in_order && grid.batches > 1 &&
@@ -115,7 +117,7 @@ static inline Status check_table_rows(const Angles& table, const Positions& posi
             "the angles were not prepared for this batch: give prepared_table its batches and "
             "tokens"};
   }
-  const Status outside{Code::bad_positions, "a position is not a row of the table"};
+  const Status outside{Code::bad_positions, not_a_table_row};
   if (counts_up(positions, grid)) {
     const Index first = positions.first;
     return first >= 0 && first <= table.cos.tokens - grid.rows() ? Status{} : outside;
@@ -124,6 +126,16 @@ static inline Status check_table_rows(const Angles& table, const Positions& posi
     const Index position = table_row(positions, grid, row);
     if (position < 0 || position >= table.cos.tokens) return outside;
   }
+  return {};
+}
+
+template <class Described>
+static inline Status check_addresses(Span<Described> operands, const Angles& angles) noexcept {
+  FASTROPE_TRY(check_addresses(operands));
+  if (angles.is_table() && (writes_to(operands, angles.cos.data, angles.cos.extent, &angles.cos) ||
+                            (angles.layout != TableLayout::complex &&
+                             writes_to(operands, angles.sin, angles.cos.extent, &angles.cos))))
+    return {Code::overlap, "an operand writes over the call's table"};
   return {};
 }
 

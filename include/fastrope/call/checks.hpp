@@ -91,6 +91,9 @@ static FASTROPE_INLINE Index weights_needed(const AnyOperand& operand) noexcept 
                      operand.source.channels());
 }
 
+constexpr const char* wrong_weight_count =
+    "a norm needs head_dim weights, or heads * head_dim of them over a whole row";
+
 static inline Status check_stages(const AnyOperand& operand) noexcept {
   if (operand.source.channels() > max_staged_channels)
     return {Code::bad_operand, "with a norm, a scale or q8_0, a head has at most 2048 channels"};
@@ -102,10 +105,8 @@ static inline Status check_stages(const AnyOperand& operand) noexcept {
   if (!is_within(operand.scale, 1e38))
     return {Code::bad_operand, "an operand's scale must be finite"};
   if (operand.weight_count != uncounted &&
-      (operand.weight_count != weights_needed(operand) || operand.weights == nullptr)) {
-    return {Code::bad_operand,
-            "a norm needs head_dim weights, or heads * head_dim of them over a whole row"};
-  }
+      (operand.weight_count != weights_needed(operand) || operand.weights == nullptr))
+    return {Code::bad_operand, wrong_weight_count};
   return {};
 }
 

@@ -41,16 +41,6 @@ static inline void size_tiles(Setup& setup, Index real_bytes) noexcept {
   setup.tile_rows = smaller(room / setup.tile_sets, max_tile_rows);
 }
 
-template <class Described>
-static inline Status check_addresses(Span<Described> operands, const Angles& angles) noexcept {
-  FASTROPE_TRY(check_addresses(operands));
-  if (angles.is_table() && (writes_to(operands, angles.cos.data, angles.cos.extent, &angles.cos) ||
-                            (angles.layout != TableLayout::complex &&
-                             writes_to(operands, angles.sin, angles.cos.extent, &angles.cos))))
-    return {Code::overlap, "an operand writes over the call's table"};
-  return {};
-}
-
 static inline Kernel kernel_by_plan(const Setup& setup, const Task& task) noexcept {
   const PlanView& plan = setup.angles.plan;
   // With conversions in it too, one chain of latency is too long to overlap over many tokens.
