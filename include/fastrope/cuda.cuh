@@ -8,14 +8,15 @@
 #include "fastrope/cuda/device_plan.cuh"
 #include "fastrope/cuda/launch.cuh"
 #include "fastrope/cuda/turn.cuh"
+#include "fastrope/cuda/weights.cuh"
 #include "fastrope/fastrope.hpp"
 
 namespace fastrope::cuda {
 
 /// As `fastrope::rotate`, for all the operands in one launch on `stream`.
 ///
-/// Data, weights, slots and arrays of positions are in device memory. Elements are float, f16, bf16
-/// or fp8. Never allocates or waits, and can be captured in a graph.
+/// Data, weights, slots, tables and positions' arrays are in device memory. Elements are float,
+/// f16, bf16 or fp8. Never allocates or waits, and can be captured in a graph.
 ///
 /// @return Why the call was refused or could not be launched; nothing is written then. A token with
 ///         a bad slot or position is skipped on the device, and `plan.take_fault` reports it.

@@ -5,15 +5,19 @@
 //     Device::Buffer<T>                          memory that it and the host can both use
 //     Device::is_present()
 //     Device(plan).run(action, positions, ...)   the call, waited for, and then its fault
+//     Device(plan, table)                        the same, with the angles of a table
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstdint>
 #include <limits>
 #include <vector>
 
+#include <fastrope/cuda/turn.cuh>
+#include <fastrope/cuda/weights.cuh>
 #include <fastrope/fastrope.hpp>
 
 #include "support/model_cases.hpp"
@@ -33,15 +37,52 @@ class Contract : public testing::Test {
     return typename Device::template Buffer<T>(values, Guard::after);
   }
 
+  /// `[rows][head_sets]` of cosines and then sines.
+  static std::vector<float> table_of(const Plan& plan, Index rows) {
+    const Index pairs = plan.pairs();
+    std::vector<float> values(static_cast<std::size_t>(prepared_size(plan, rows)));
+    for (Index i = 0; i < rows * plan.head_sets(); ++i) {
+      for (int pair = 0; pair < pairs; ++pair) {
+        const cuda::Turn turn = cuda::turn_at(plan.view(), i / plan.head_sets(), pair,
+                                              static_cast<int>(i % plan.head_sets()));
+        element_at(values, 2 * i * pairs + pair) = turn.cos;
+        element_at(values, (2 * i + 1) * pairs + pair) = turn.sin;
+      }
+    }
+    return values;
+  }
+
+  /// With the call's plan, or half the time with a table where one can serve.
+  template <class Call>
+  static Status run_random(Call& call, Draw& draw) {
+    const Plan& plan = call.plan();
+    const bool by_table = call.table_rows() != 0 &&
+                          (call.action() == Action::rotate || call.action() == Action::backward) &&
+                          draw.one_in(2);
+    const Index rows = by_table ? call.table_rows() : 1;
+    auto values = buffer(table_of(plan, rows));
+    const Index pairs = plan.pairs();
+    const Table<float> table{plan.spec(),
+                             TableLayout::plain,
+                             values.data(),
+                             values.data() + pairs,
+                             rows,
+                             pairs,
+                             2 * pairs * plan.head_sets(),
+                             plan.head_sets(),
+                             2 * pairs};
+    const Device device = by_table ? Device(plan, table) : Device(plan);
+    return call.with_operands([&](const auto&... operands) {
+      return device.run(call.action(), call.positions(), operands...);
+    });
+  }
+
   template <class Source, class Destination, Gain When>
   static void check_random_calls() {
     for (std::uint64_t seed = 0, seeds = random_cases(300); seed < seeds; ++seed) {
       Draw draw(seed);
       RandomCall<Source, Destination, When, Device::template Buffer, true> call(draw);
-      ASSERT_TRUE(succeeds(call.with_operands([&](const auto&... operands) {
-        return Device(call.plan()).run(call.action(), call.positions(), operands...);
-      }))) << "seed "
-           << seed;
+      ASSERT_TRUE(succeeds(run_random(call, draw))) << "seed " << seed;
       ASSERT_EQ(call.mismatch(), "") << "seed " << seed;
     }
   }
@@ -163,10 +204,81 @@ TYPED_TEST_P(Contract, BadArgumentsAreRefusedBeforeTheLaunch) {
   EXPECT_EQ(doubles(heads.values()), joined({worked::x, worked::x}));
 }
 
+TYPED_TEST_P(Contract, WeightsMayHaveTheModelsOwnType) {
+  for (const Index width : {6, 16}) {  // Element by element, and wide.
+    Values weights;
+    Values expected;  // A head of 2s has a root mean square of 2, and position 0 turns nothing.
+    for (Index i = 0; i < 2 * width; ++i) {
+      weights.push_back(static_cast<double>(i - 3) / 4);
+      expected.push_back(3 * weights.back());
+    }
+    const auto check = [&](auto held) {
+      auto heads = this->buffer(std::vector<float>(weights.size(), 2));
+      const auto view = token_major(heads.data(), 1, 2, width);
+      const auto normed = operand(view).rms_norm(nullptr, 0, Norm::whole_row).scale(3);
+      TypeParam device(*make_plan({width, 10000, Pairing::half}));
+      const auto run = [&](const auto& x, const auto* given, Index size) {
+        return device.run(Action::rotate, Positions::all(0), cuda::with_weights(x, given, size));
+      };
+      EXPECT_TRUE(refused(run(normed, held.data(), width), Code::bad_operand, "head_dim weights"));
+      EXPECT_TRUE(refused(run(operand(view).scale(2), held.data(), width), Code::bad_operand,
+                          "with_weights"));
+      EXPECT_TRUE(refused(run(normed, heads.data(), 2 * width), Code::overlap, "weights"));
+      EXPECT_TRUE(succeeds(run(normed, held.data(), 2 * width)));
+      EXPECT_TRUE(close_to(doubles(heads.values()), expected, 1e-5));
+    };
+    check(this->buffer(elements<bf16>(weights)));
+    check(this->buffer(elements<f16>(weights)));
+  }
+}
+
+// Row 1 takes the pairs (1, 3) and (2, 4) through cos, sin = 2, 1 and 0.5, -1.
+TYPED_TEST_P(Contract, AnEnginesTableIsUsedAsItIs) {
+  const Spec spec{4, 10000, Pairing::half};
+  const Plan plan = *make_plan(spec);
+  const Values x{1, 2, 3, 4};
+  const Values turned{-1, 5, 7, 0};
+  auto positions = this->buffer(std::vector<int>{1, 2, -1});
+  const auto check = [&](const auto& table) {
+    TypeParam device(plan, table);
+    auto heads = this->buffer(elements<float>(joined({x, x, x})));
+    const auto one = token_major(heads.data(), 1, 1, 4);
+    EXPECT_TRUE(
+        refused(device.run(Action::shift, Positions::all(1), one), Code::bad_table, "shift"));
+    EXPECT_TRUE(refused(device.run(Action::rotate, Positions::starting_at(2), one),
+                        Code::bad_positions, "row of the table"));
+    EXPECT_TRUE(refused(device.run(Action::rotate, Positions::list(positions.data(), 3),
+                                   token_major(heads.data(), 3, 1, 4)),
+                        Code::bad_positions, "row of the table"));
+    EXPECT_EQ(doubles(heads.values()), joined({turned, x, x}));
+    EXPECT_TRUE(succeeds(device.run(Action::backward, Positions::all(1), one)));
+    EXPECT_EQ(doubles(heads.data(), 4), (Values{5, 2.5, 15, 5}));
+
+    const auto last = operand(token_major(heads.data() + 8, 1, 1, 4)).rms_norm_after(nullptr, 0);
+    EXPECT_TRUE(succeeds(device.run(Action::rotate, Positions::all(1), last)));
+    EXPECT_TRUE(
+        close_to(doubles(heads.data() + 8, 4), times(1 / std::sqrt(75.0 / 4), turned), 1e-6));
+  };
+  auto packed = this->buffer(elements<bf16>({9, 9, 9, 9, 2, 0.5, 1, -1}));
+  check(packed_table(spec, packed.data(), 2, 4));
+  auto cos = this->buffer(elements<f16>({9, 9, 9, 9, 2, 2, 0.5, 0.5}));
+  auto sin = this->buffer(elements<f16>({9, 9, 9, 9, 1, 1, -1, -1}));
+  check(repeated_table(spec, cos.data(), sin.data(), 2, 4));
+  auto parts = this->buffer(std::vector<float>{9, 9, 9, 9, 2, 1, 0.5, -1});
+  const auto complex =
+      complex_table(spec, reinterpret_cast<std::complex<float>*>(parts.data()), 2, 2);
+  check(complex);
+  EXPECT_TRUE(
+      refused(TypeParam(plan, complex)
+                  .run(Action::rotate, Positions::all(1), token_major(parts.data(), 1, 1, 4)),
+              Code::overlap, "table"));
+}
+
 REGISTER_TYPED_TEST_SUITE_P(Contract, RandomPlainCallsMatchTheFormula,
                             RandomFusedCallsMatchTheFormula, ModelsRotateAsInTransformers,
                             AnglesMeetTheirBound, ASlotPastTheEndIsReportedAndNeverWritten,
                             ATokenWithABadPositionIsReportedAndSkipped,
-                            BadArgumentsAreRefusedBeforeTheLaunch);
+                            BadArgumentsAreRefusedBeforeTheLaunch, WeightsMayHaveTheModelsOwnType,
+                            AnEnginesTableIsUsedAsItIs);
 
 }  // namespace fastrope::test

@@ -46,6 +46,10 @@ class OnTheGpu {
 
   explicit OnTheGpu(const Plan& plan) : plan_(*cuda::upload(plan)) {}
 
+  template <class T>
+  OnTheGpu(const Plan& plan, const Table<T>& table)
+      : plan_(cuda::upload(plan)->with_table(table)) {}
+
   template <class... Operands>
   Status run(Action action, const Positions& positions, const Operands&... operands) const {
     const cudaStream_t stream = cudaStreamPerThread;

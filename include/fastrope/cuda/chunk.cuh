@@ -12,6 +12,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "fastrope/call/view.hpp"
 #include "fastrope/core/elements.hpp"
 
 namespace fastrope::detail::gpu {
@@ -20,12 +21,18 @@ template <class T>
 constexpr bool is_gpu_channel =
     is_channel<T> && !std::is_same_v<T, double> && !std::is_same_v<T, q8_0>;
 
+/// What weights and tables may hold.
+template <class T>
+constexpr bool is_gpu_number = is_gpu_channel<T> && !std::is_same_v<T, fp8>;
+
+constexpr int widest_load = 16;  // In bytes.
+
 /// The channels of a chunk where the views' alignment allows it. Otherwise a chunk has one.
 template <class Source>
 constexpr int wide_chunk = std::is_same_v<Source, float> ? 4 : 8;
 
 template <class T, int N>
-struct alignas(N * sizeof(T) < 16 ? N * sizeof(T) : 16) Chunk {
+struct alignas(N * sizeof(T) < widest_load ? N * sizeof(T) : widest_load) Chunk {
   T at[std::size_t{N}];
 };
 
@@ -75,6 +82,21 @@ static FASTROPE_SHARED Chunk<To, N> convert(const Chunk<From, N>& chunk) noexcep
   Chunk<To, N> result;
   for (int i = 0; i < N; ++i) narrow(widen(chunk.at[i]), result.at[i]);
   return result;
+}
+
+/// An array of float, f16 or bf16. All threads branch alike on its type, so one kernel serves all.
+struct Numbers {
+  const void* data;
+  ChannelType type;
+};
+
+template <int N>
+static FASTROPE_SHARED Chunk<float, N> load_floats(Numbers numbers, Index first) noexcept {
+  if (numbers.type == ChannelType::f32)
+    return load_chunk<N>(static_cast<const float*>(numbers.data) + first);
+  if (numbers.type == ChannelType::f16)
+    return convert<float>(load_chunk<N>(static_cast<const f16*>(numbers.data) + first));
+  return convert<float>(load_chunk<N>(static_cast<const bf16*>(numbers.data) + first));
 }
 
 }  // namespace fastrope::detail::gpu

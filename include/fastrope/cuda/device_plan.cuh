@@ -4,12 +4,13 @@
 
 #include <cstddef>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <type_traits>
 #include <utility>
 
-#include "fastrope/call/slots.hpp"
 #include "fastrope/core/result.hpp"
-#include "fastrope/cuda/job.cuh"
+#include "fastrope/cuda/settle.cuh"
 #include "fastrope/cuda/turn.cuh"
 
 namespace fastrope {
@@ -19,13 +20,13 @@ static inline Status status_of(cudaError_t error) noexcept {
   return error == cudaSuccess ? Status{} : Status{Code::cuda, cudaGetErrorString(error)};
 }
 
-static inline Status status_of(Fault fault) noexcept {
-  if (fault == Fault::none) return {};
-  if (fault == Fault::slot) return {Code::bad_slots, slot_past_the_end};
-  return {Code::bad_positions, fault == Fault::position
-                                   ? not_a_position
-                                   : "ragged starts leave a token outside every sequence"};
+/// In one step, so that a fault from another stream is either taken or left.
+static __global__ void take_mark(Fault* mark, Fault* taken) {
+  *taken = static_cast<Fault>(atomicExch(reinterpret_cast<int*>(mark), 0));
 }
+
+/// Enough blocks to keep a multiprocessor busy. Not measured.
+constexpr Index blocks_per_processor = 4;
 
 }  // namespace detail::gpu
 
@@ -41,17 +42,35 @@ class DevicePlan {
   ~DevicePlan() = default;
 
   /// For `turn_at`, in your own kernels.
-  const PlanView& view() const noexcept { return target_.plan; }
+  const PlanView& view() const noexcept { return view_; }
   int device() const noexcept { return device_; }
+
+  /// A copy whose calls take their spec and angles from `table`, which is in device memory and is
+  /// not copied. It shares this plan's fault and `view()`. Never allocates.
+  template <class T>
+  DevicePlan with_table(const Table<T>& table) const noexcept {
+    static_assert(detail::gpu::is_gpu_number<std::remove_const_t<T>>,
+                  "on a GPU a table holds float, f16 or bf16");
+    DevicePlan copy = *this;
+    copy.target_.angles = detail::gpu::angles_of(table);
+    return copy;
+  }
 
   /// Waits for `stream`. Reports whether any call with this plan has skipped a token for a bad slot
   /// or position since the last time, and forgets it.
   Status take_fault(cudaStream_t stream) const noexcept {
     using detail::gpu::status_of;
-    auto found = detail::gpu::Fault::none;
+    // First without the lock, so that no thread waits for the work of another's stream.
+    FASTROPE_TRY(status_of(cudaStreamSynchronize(stream)));
+    const std::lock_guard<std::mutex> lock(*taking_);
+    detail::gpu::Fault* mark = target_.fault;
+    detail::gpu::Fault* taken = mark + 1;
+    void* arguments[] = {&mark, &taken};
     FASTROPE_TRY(status_of(
-        cudaMemcpyAsync(&found, target_.fault, sizeof found, cudaMemcpyDeviceToHost, stream)));
-    FASTROPE_TRY(status_of(cudaMemsetAsync(target_.fault, 0, sizeof found, stream)));
+        cudaLaunchKernel(detail::gpu::take_mark, dim3(1), dim3(1), arguments, 0, stream)));
+    auto found = detail::gpu::Fault::none;
+    FASTROPE_TRY(
+        status_of(cudaMemcpyAsync(&found, taken, sizeof found, cudaMemcpyDeviceToHost, stream)));
     FASTROPE_TRY(status_of(cudaStreamSynchronize(stream)));
     return status_of(found);
   }
@@ -62,12 +81,12 @@ class DevicePlan {
  private:
   friend Result<DevicePlan> upload(const Plan& plan);
 
-  explicit DevicePlan(const Plan& plan) : target_{plan.view(), nullptr, 0} {}
+  explicit DevicePlan(const Plan& plan) : view_(plan.view()) {}
 
-  /// The fault comes first, in the room of one group of turns.
+  /// The mark and its taken copy come first, in the room of one group of turns.
   Status copy_to_device() {
     using detail::gpu::status_of;
-    PlanView& plan = target_.plan;
+    PlanView& plan = view_;
     const Index groups =
         plan.head_sets * plan.axes * detail::groups_for(detail::pairs_of(plan.spec));
     const std::size_t bytes = static_cast<std::size_t>(groups) * sizeof(detail::TurnGroup);
@@ -76,7 +95,7 @@ class DevicePlan {
     FASTROPE_TRY(status_of(cudaGetDevice(&device_)));
     FASTROPE_TRY(
         status_of(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device_)));
-    target_.heads_to_fill = Index{processors} * detail::gpu::block_threads;
+    target_.blocks_to_fill = processors * detail::gpu::blocks_per_processor;
     FASTROPE_TRY(status_of(cudaMalloc(&memory, sizeof(detail::TurnGroup) + bytes)));
     memory_.reset(memory, cudaFree);
     target_.fault = static_cast<detail::gpu::Fault*>(memory);
@@ -84,13 +103,16 @@ class DevicePlan {
     FASTROPE_TRY(status_of(cudaMemset(memory, 0, sizeof(detail::TurnGroup))));
     FASTROPE_TRY(status_of(
         cudaMemcpy(turns, std::exchange(plan.turns, turns), bytes, cudaMemcpyHostToDevice)));
+    target_.angles = detail::gpu::angles_of(plan);
     // Both may return early, and a non-blocking stream would not wait for them.
     return status_of(cudaStreamSynchronize(nullptr));
   }
 
-  detail::gpu::Target target_;
+  PlanView view_;
+  detail::gpu::Target target_{};
   int device_ = 0;
   std::shared_ptr<void> memory_;
+  std::shared_ptr<std::mutex> taking_ = std::make_shared<std::mutex>();  // Guards the taken copy.
 };
 
 /// Copies a plan to the current device. It allocates and waits, so do it once, outside any capture.

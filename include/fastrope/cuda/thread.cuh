@@ -1,140 +1,168 @@
 #pragma once
 
-// What each thread of a launch does. A `Team` stands for its team, so that tests can run the same
-// code on a CPU:
+// What each thread of a block does: `share_angles`, and after a barrier `run_heads`. A `Team`
+// stands for its team, so that tests can run the same code on a CPU:
 //
 //     team.each(work)  calls work(thread) for each of its threads;
-//     team.sum(work)   also adds up the `PerHead` that they return, for all of them to see.
+//     team.sum(work)   also adds up the floats that they return, for all of them to see.
 
 #include <cmath>
 #include <cstddef>
 #include <utility>
 
-#include "fastrope/cuda/heads.cuh"
+#include "fastrope/cuda/head.cuh"
 
 namespace fastrope::detail::gpu {
 
-/// A token's first head. Null if its slot is negative, or else past the end, which is a fault.
-static FASTROPE_SHARED std::byte* find_row(const View& view, Index row, Fault* fault) noexcept {
-  if (view.has_slots()) {
-    row = view.slots.integer(row);
-    if (row >= view.grid().rows()) *fault = Fault::slot;
-    if (row < 0 || row >= view.grid().rows()) return nullptr;
-  }
-  const Index batch = view.grid().batch_of(row);
-  return view.address(batch, row - batch * view.tokens);
+struct Place {
+  int row;
+  int head_set;
+  int part;
+  int thread;  // In its block.
+};
+
+static FASTROPE_SHARED void report(const CallJob& call, Fault fault) noexcept {
+#ifdef __CUDA_ARCH__
+  atomicExch(reinterpret_cast<int*>(call.fault), static_cast<int>(fault));
+#else
+  *call.fault = fault;
+#endif
 }
 
-static FASTROPE_SHARED Fault position_fault(const Positions& positions, PositionEntry at,
+/// `find_position` without its divisions.
+static FASTROPE_SHARED PositionEntry locate(const CallJob& call, int row) noexcept {
+  using Kind = Positions::Kind;
+  const Positions& positions = call.positions;
+  const Index batch = call.by_tokens.quotient(row);
+  const Index token = row - batch * call.grid.tokens;
+  if (positions.kind == Kind::list)
+    return list_entry(positions, row < positions.count ? row : token);
+  if (positions.kind == Kind::ragged) return ragged_entry(positions, row);
+  if (positions.kind == Kind::constant) return {0, 0, 0};
+  return positions.kind == Kind::in_order ? PositionEntry{0, 0, row}
+                                          : PositionEntry{batch, 0, token};
+}
+
+static FASTROPE_SHARED Fault position_fault(const CallJob& call, PositionEntry at,
                                             Index row) noexcept {
+  const Positions& positions = call.positions;
   if (positions.kind == Positions::Kind::ragged &&
       (at.steps < 0 || at.steps > row || row >= positions.starts.integer(at.entry + 1)))
     return Fault::ragged_starts;
+  FASTROPE_ROLLED
   for (Index axis = 0; axis < positions.axes; ++axis) {
     if (!is_position(positions.values, at.entry + axis * at.axis_step)) return Fault::position;
   }
-  return Fault::none;
+  if (call.plan.turns != nullptr) return Fault::none;
+  const Fixed position = coordinate_at(positions, at, 0);
+  return position.fraction == 0 && position.whole < static_cast<std::uint64_t>(call.table.rows)
+             ? Fault::none
+             : Fault::table_row;
 }
 
-static FASTROPE_SHARED float norm_factor(const GainJob& gain, float squares,
-                                         int channels) noexcept {
-  return gain.scale / sqrtf(squares / static_cast<float>(channels) + gain.epsilon);
+static FASTROPE_SHARED cuda::Turn find_turn(const CallJob& call, PositionEntry at, int head_set,
+                                            int pair) noexcept {
+  const auto coordinate = [&](Index axis) { return coordinate_at(call.positions, at, axis); };
+  if (call.plan.turns != nullptr)
+    return compute_turn(call.plan, call.scale, call.turns_back, head_set, pair, coordinate);
+  const TableJob& table = call.table;
+  const Index i = static_cast<Index>(coordinate(0).whole) * table.row_stride +
+                  head_set * table.set_stride + pair * table.pair_stride;
+  const float sin = load_floats<1>(table.sin, i).at[0];
+  return {load_floats<1>(table.cos, i).at[0], call.turns_back ? -sin : sin};
 }
 
-template <class Held, class Team>
-static FASTROPE_SHARED float whole_row_factor(Held held, const Team& team) noexcept {
-  const int heads = held.job.heads_per_set;
-  float squares = 0;
-  for (held.first = 0; held.first < heads; held.first += held_heads) {
-    held.count = heads - held.first;
-    for (const float sum : team.sum([&](int thread) { return held.squares(thread, 1); }).of)
-      squares += sum;
-  }
-  return norm_factor(held.job.gain, squares, heads * held.job.channels);
-}
-
-/// A rotation changes a pair's length by the magnitude alone, so a norm after it needs no second
-/// pass.
-template <Gain When, class Held, class Team>
-static FASTROPE_SHARED PerHead head_factors(const CallJob& call, const Held& held, float row_factor,
-                                            const Team& team) noexcept {
-  const GainJob& gain = held.job.gain;
-  PerHead factors{};
-  for (float& factor : factors.of) factor = row_factor;
-  if (When == Gain::none || !gain.normalises || gain.whole_row) return factors;
-  const float rotary_weight = When == Gain::after ? call.scale * call.scale : 1;
-  factors = team.sum([&](int thread) { return held.squares(thread, rotary_weight); });
-  for (float& factor : factors.of) factor = norm_factor(gain, factor, held.job.channels);
-  return factors;
-}
-
-/// Every thread of a team takes the same branches here.
-template <int N, class Types, class Team>
-static FASTROPE_SHARED void run_team(const CallJob& call, const OperandJob& job, unsigned index,
-                                     const Team& team) noexcept {
-  const Index row = index / job.teams_per_token;
-  const auto head_set = static_cast<int>(index % job.teams_per_token / job.teams_per_set);
-  const int first = head_set * job.heads_per_set +
-                    static_cast<int>(index % job.teams_per_set) * job.heads_per_team;
-  const auto end =
-      static_cast<int>(smaller(first + job.heads_per_team, (head_set + 1) * job.heads_per_set));
-  HeldHeads<N, Types> held{job, find_row(job.source, row, call.fault),
-                           find_row(job.destination, row, call.fault), first, 0};
-  if (held.source_row == nullptr || held.destination_row == nullptr) return;
-
-  const PositionEntry at = find_position(call.positions, call.grid, row);
-  if (const Fault fault = position_fault(call.positions, at, row); fault != Fault::none) {
-    *call.fault = fault;
-    return;
-  }
-  const auto turns = [&](int pair) {
-    return turns_at<N>(call.plan, call.scale, call.turns_back, head_set, pair,
-                       [&](Index axis) { return coordinate_at(call.positions, at, axis); });
-  };
-
-  const float row_factor = Types::when == Gain::before && job.gain.whole_row
-                               ? whole_row_factor(held, team)
-                               : job.gain.scale;
-  for (; held.first < end; held.first += held_heads) {
-    held.count = end - held.first;
-    const PerHead factors = head_factors<Types::when>(call, held, row_factor, team);
-    team.each([&](int thread) {
-      if (call.plan.spec.pairing == Pairing::half) {
-        held.template rotate<true>(thread, factors, turns);
-      } else {
-        held.template rotate<false>(thread, factors, turns);
-      }
-      if (job.copies) held.copy(thread, factors);
-    });
-  }
-}
-
-/// Counts `block` down past the operand's own blocks, and returns whether it was one of them.
-template <class Team, class Types>
-static FASTROPE_SHARED bool run_operand(const CallJob& call, const OperandJob& job, unsigned& block,
-                                        int thread) noexcept {
-  if (block >= job.blocks) {
-    block -= job.blocks;
+/// Writes this thread's share of the block's cosines and sines. If the token's position is bad, it
+/// returns false in every thread of the block.
+static FASTROPE_SHARED bool share_angles(const CallJob& call, Place place, float* angles) noexcept {
+  const PositionEntry at = locate(call, place.row);
+  if (const Fault fault = position_fault(call, at, place.row); fault != Fault::none) {
+    if (place.thread == 0) report(call, fault);
     return false;
   }
-  const unsigned index = block * static_cast<unsigned>(block_threads / job.team_threads) +
-                         static_cast<unsigned>(thread / job.team_threads);
-  if (index >= job.teams) return true;
-  const Team team{thread, job.team_threads};
-  if (job.is_wide) {
-    run_team<wide_chunk<typename Types::From>, Types>(call, job, index, team);
-  } else {
-    run_team<1, Types>(call, job, index, team);
+  FASTROPE_ROLLED
+  for (int pair = place.thread; pair < call.pairs; pair += block_threads) {
+    const cuda::Turn turn = find_turn(call, at, place.head_set, pair);
+    angles[pair] = turn.cos;
+    angles[call.pairs + pair] = turn.sin;
   }
   return true;
 }
 
-template <class Team, class... Types, std::size_t... I>
-static FASTROPE_SHARED void run_thread(const Launch<sizeof...(Types)>& launch,
-                                       std::index_sequence<I...> /*operands*/, unsigned block,
-                                       int thread) noexcept {
-  static_cast<void>(
-      (run_operand<Team, Types>(launch.call, launch.operands[I], block, thread) || ...));
+/// A token's first head. Null if its slot is negative, or else past the end, which is a fault.
+static FASTROPE_SHARED std::byte* find_row(const CallJob& call, const ViewJob& job,
+                                           Place place) noexcept {
+  const View& view = job.view;
+  int row = place.row;
+  if (view.has_slots()) {
+    const Index slot = view.slots.integer(row);
+    if (slot >= view.grid().rows() && place.thread == 0) report(call, Fault::slot);
+    if (slot < 0 || slot >= view.grid().rows()) return nullptr;
+    row = static_cast<int>(slot);
+  }
+  const Index batch = job.by_tokens.quotient(row);
+  return view.address(batch, row - batch * view.tokens);
+}
+
+static FASTROPE_SHARED float norm_factor(const GainJob& gain, float squares) noexcept {
+  return gain.scale / sqrtf(squares * gain.per_square + gain.epsilon);
+}
+
+/// Every thread of a team takes the same branches here.
+template <class Team, int N, class Types>
+static FASTROPE_SHARED void run_operand(const CallJob& call, const OperandJob& job, Place place,
+                                        const float* angles) noexcept {
+  if (place.head_set >= job.head_sets) return;
+  const int teams = block_threads >> job.team_shift;
+  const int round = place.part - job.first_part + (place.part < job.first_part ? call.parts : 0);
+  const int first = round * teams + (place.thread >> job.team_shift);
+  // In place, no head of a whole row may be written until all have been read: one team takes them.
+  const bool whole_row = Types::when == Gain::before && job.gain.whole_row;
+  if (first >= (whole_row ? 1 : job.heads_per_set)) return;
+  const std::byte* const source = find_row(call, job.source, place);
+  std::byte* const destination = find_row(call, job.destination, place);
+  if (source == nullptr || destination == nullptr) return;
+
+  const Team team{place.thread, 1 << job.team_shift};
+  const auto head_at = [&](int in_set) {
+    const int index = place.head_set * job.heads_per_set + in_set;
+    const View& from = job.source.view;
+    const View& to = job.destination.view;
+    return Head<N, Types>{
+        job,
+        angles,
+        call.plan.spec.pairing == Pairing::half,
+        reinterpret_cast<const typename Types::From*>(source +
+                                                      index * from.bytes(from.head_stride)),
+        reinterpret_cast<typename Types::To*>(destination + index * to.bytes(to.head_stride)),
+        index * job.gain.weight_step};
+  };
+
+  const int together = whole_row ? job.heads_per_set : 1;  // The heads under one norm.
+  const int step = whole_row ? together : call.parts * teams;
+  FASTROPE_ROLLED
+  for (int begin = first; begin < job.heads_per_set; begin += step) {
+    float factor = job.gain.scale;
+    if (Types::when != Gain::none && job.gain.normalises) {
+      float squares = 0;
+      FASTROPE_ROLLED
+      for (int i = begin; i < begin + together; ++i)
+        squares += team.sum([&](int thread) { return head_at(i).squares(thread); });
+      factor = norm_factor(job.gain, squares);
+    }
+    FASTROPE_ROLLED
+    for (int i = begin; i < begin + together; ++i)
+      team.each([&](int thread) { head_at(i).write(thread, factor); });
+  }
+}
+
+template <class Team, bool Wide, class... Types, std::size_t... I>
+static FASTROPE_SHARED void run_heads(const Launch<sizeof...(Types)>& launch,
+                                      std::index_sequence<I...> /*operands*/, Place place,
+                                      const float* angles) noexcept {
+  (run_operand<Team, (Wide ? wide_chunk<typename Types::From> : 1), Types>(
+       launch.call, launch.operands[I], place, angles),
+   ...);
 }
 
 }  // namespace fastrope::detail::gpu

@@ -32,33 +32,22 @@ static FASTROPE_SHARED void rotate_pair(Turn turn, float& u, float& v) noexcept 
 
 namespace detail::gpu {
 
-template <int N>
-struct Turns {
-  cuda::Turn of[std::size_t{N}];
-};
-
-/// Of N pairs from `first`, a multiple of N. `coordinate(axis)` gives the token's position.
-template <int N, class Coordinate>
-static FASTROPE_SHARED Turns<N> turns_at(const PlanView& plan, float scale, bool turns_back,
-                                         int head_set, int first,
-                                         const Coordinate& coordinate) noexcept {
+/// `coordinate(axis)` gives the token's position.
+template <class Coordinate>
+static FASTROPE_SHARED cuda::Turn compute_turn(const PlanView& plan, float scale, bool turns_back,
+                                               int head_set, int pair,
+                                               const Coordinate& coordinate) noexcept {
   constexpr int per_group = pairs_per_group;
   const Index groups = groups_for(pairs_of(plan.spec));
-  const int lane = first % per_group / N * N;  // Shows the compiler that wide loads are aligned.
-  portable::Phase<float> phases[std::size_t{N}]{};
+  portable::Phase<float> phase{};
   for (Index axis = 0; axis < plan.axes; ++axis) {
-    const TurnGroup& group = plan.turns[(head_set * plan.axes + axis) * groups + first / per_group];
+    const TurnGroup& group = plan.turns[(head_set * plan.axes + axis) * groups + pair / per_group];
     const Fixed at = coordinate(axis);
-    for (int i = 0; i < N; ++i) add_whole(phases[i], group, lane + i, at.whole);
-    if (at.fraction == 0) continue;
-    for (int i = 0; i < N; ++i) add_fraction(phases[i], group, lane + i, at.fraction);
+    add_whole(phase, group, pair % per_group, at.whole);
+    if (at.fraction != 0) add_fraction(phase, group, pair % per_group, at.fraction);
   }
-  Turns<N> turns;
-  for (int i = 0; i < N; ++i) {
-    const auto angle = cos_sin(phases[i], portable::circle_of(scale, turns_back));
-    turns.of[i] = {angle.low.raw, angle.high.raw};
-  }
-  return turns;
+  const auto angle = cos_sin(phase, portable::circle_of(scale, turns_back));
+  return {angle.low.raw, angle.high.raw};
 }
 
 }  // namespace detail::gpu
@@ -68,18 +57,16 @@ namespace cuda {
 /// What `rotate` does to pair `pair` of a head in `head_set`, at `position`. Nothing is checked.
 static FASTROPE_SHARED Turn turn_at(const PlanView& plan, Index position, int pair,
                                     int head_set = 0) noexcept {
-  return detail::gpu::turns_at<1>(plan, static_cast<float>(plan.magnitude), false, head_set, pair,
-                                  [&](Index /*axis*/) { return detail::whole_number(position); })
-      .of[0];
+  return detail::gpu::compute_turn(plan, static_cast<float>(plan.magnitude), false, head_set, pair,
+                                   [&](Index /*axis*/) { return detail::whole_number(position); });
 }
 
 /// The same, with a coordinate for each of the plan's axes.
 static FASTROPE_SHARED Turn turn_on_axes(const PlanView& plan, const Index* coordinates, int pair,
                                          int head_set = 0) noexcept {
-  return detail::gpu::turns_at<1>(
-             plan, static_cast<float>(plan.magnitude), false, head_set, pair,
-             [&](Index axis) { return detail::whole_number(coordinates[axis]); })
-      .of[0];
+  return detail::gpu::compute_turn(
+      plan, static_cast<float>(plan.magnitude), false, head_set, pair,
+      [&](Index axis) { return detail::whole_number(coordinates[axis]); });
 }
 
 }  // namespace cuda
