@@ -119,7 +119,7 @@ find_package(Python3 3.8 COMPONENTS Interpreter)
 if(Python3_FOUND AND NOT MSVC)
   add_test(NAME decoder COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/examples/decoder_test.py
                                 $<TARGET_FILE:fastrope-decoder>)
-  add_test(NAME inspect COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/examples/inspect_test.py
+  add_test(NAME inspect COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/inspect_test.py
                                 $<TARGET_FILE:fastrope-inspect> ${CMAKE_CXX_COMPILER})
 endif()
 

@@ -13,9 +13,9 @@
 #include <fastrope/gguf.hpp>
 #include <fastrope/hf_config.hpp>
 
-#include "../checked.hpp"
+#include "../../examples/checked.hpp"
 #ifdef FASTROPE_HAS_GGML
-#include "../gguf_file.hpp"
+#include "../../examples/gguf_file.hpp"
 #endif
 
 namespace inspect {

@@ -12,7 +12,7 @@
 
 #include <fastrope/analysis.hpp>
 
-#include "../decoder/decoder.hpp"
+#include "../../examples/decoder/decoder.hpp"
 
 namespace example {
 namespace {
