@@ -25,7 +25,7 @@ if(ggml_FOUND)
   target_sources(fastrope-bench PRIVATE ggml.cpp)
   target_link_libraries(fastrope-bench PRIVATE ggml::ggml)
 
-  add_executable(fastrope-bench-ggml ggml_layers.cpp)
+  add_executable(fastrope-bench-ggml ggml_layers.cpp plain_main.cpp)
   target_link_libraries(fastrope-bench-ggml PRIVATE fastrope::fastrope ggml::ggml benchmark::benchmark)
 endif()
 
@@ -48,13 +48,13 @@ if(FASTROPE_PEER_PYTHON)
     "FASTROPE_PYTHON=\"${Python_EXECUTABLE}\";FASTROPE_BENCH_FOLDER=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
 endif()
 
-add_executable(fastrope-bench-scores scores.cpp)
+add_executable(fastrope-bench-scores scores.cpp plain_main.cpp)
 target_link_libraries(fastrope-bench-scores PRIVATE fastrope::fastrope benchmark::benchmark)
 
 add_executable(fastrope-drift drift.cpp)
 target_link_libraries(fastrope-drift PRIVATE fastrope::fastrope)
 
-add_executable(fastrope-bench-analysis analysis.cpp)
+add_executable(fastrope-bench-analysis analysis.cpp plain_main.cpp)
 target_link_libraries(fastrope-bench-analysis PRIVATE fastrope::fastrope Eigen3::Eigen benchmark::benchmark)
 
 if(CMAKE_CUDA_COMPILER)

@@ -27,5 +27,3 @@ void frequency_entropy(benchmark::State& state) {
 BENCHMARK(frequency_entropy)->Arg(4096)->Arg(8192)->Unit(benchmark::kMillisecond);
 
 }  // namespace
-
-BENCHMARK_MAIN();

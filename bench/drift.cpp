@@ -8,6 +8,8 @@
 
 #include <fastrope/fastrope.hpp>
 
+#include "../examples/output.hpp"
+
 namespace fr = fastrope;
 
 namespace {
@@ -70,4 +72,5 @@ int main() {
   print_row<fr::bf16>("bf16");
   print_row<fr::q8_0>("q8_0");
   print_row<fr::fp8>("fp8");
+  return example::finish();
 }

@@ -295,5 +295,3 @@ BENCHMARK_CAPTURE(layers, llama3_op, llama31_8b, Scope::op)->Apply(prompt);
 BENCHMARK_CAPTURE(layers, llama3_chain, llama31_8b, Scope::chain)->Apply(prompt);
 
 }  // namespace
-
-BENCHMARK_MAIN();

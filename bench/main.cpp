@@ -12,6 +12,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "../examples/output.hpp"
 #include "contender.hpp"
 
 namespace bench {
@@ -125,5 +126,5 @@ int main(int argc, char** argv) {
   }
   const std::size_t matched = benchmark::RunSpecifiedBenchmarks();
   benchmark::ClearRegisteredBenchmarks();
-  return matched > 0 ? 0 : 1;
+  return example::finish(matched > 0 ? 0 : 1);
 }

@@ -149,5 +149,3 @@ BENCHMARK_TEMPLATE(scores, fr::fp8)->Apply(usual_shape);
 BENCHMARK_TEMPLATE(scores, fr::q8_0)->Apply(usual_shape);
 
 }  // namespace
-
-BENCHMARK_MAIN();

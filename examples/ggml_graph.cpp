@@ -10,6 +10,8 @@
 
 #include <fastrope/fastrope.hpp>
 
+#include "output.hpp"
+
 namespace fr = fastrope;
 
 namespace {
@@ -51,5 +53,5 @@ int main() {
   const float largest = *std::max_element(values, values + ggml_nelements(difference));
   std::printf("largest difference from ggml's float angles: %.1e\n", static_cast<double>(largest));
   ggml_free(context);
-  return largest < 1e-4F ? 0 : 1;
+  return example::finish(largest < 1e-4F ? 0 : 1);
 }

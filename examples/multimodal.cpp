@@ -15,6 +15,8 @@
 #include <fastrope/hf_config.hpp>
 
 #include "checked.hpp"
+#include "decimal.hpp"
+#include "output.hpp"
 
 namespace fr = fastrope;
 using example::require;
@@ -66,12 +68,23 @@ int main(int argc, char** argv) try {
   fr::Index width = 0;
   CLI::App app("Rotates an image's patches in a model's tower, and a prompt with it in its text.");
   app.add_option("config", path, "The model's config.json")->required()->check(CLI::ExistingFile);
-  app.add_option("height", height, "In pixels")->required()->check(CLI::Range(1, 8192));
-  app.add_option("width", width, "In pixels")->required()->check(CLI::Range(1, 8192));
-  CLI11_PARSE(app, argc, argv);
+  app.add_option("height", height, "In pixels")
+      ->transform(CLI::Validator(example::as_decimal, ""))
+      ->required()
+      ->check(CLI::Range(1, 8192));
+  app.add_option("width", width, "In pixels")
+      ->transform(CLI::Validator(example::as_decimal, ""))
+      ->required()
+      ->check(CLI::Range(1, 8192));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return example::finish(app.exit(error));
+  }
 
   std::ifstream file(path);
   run(std::string(std::istreambuf_iterator<char>(file), {}), height, width);
+  return example::finish();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

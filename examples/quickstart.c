@@ -44,5 +44,6 @@ int main(void) {
   printf("q.k at offset 0:     %.4f\n", score(plan, 0));
   printf("q.k at offset 10^18: %.4f\n", score(plan, 1000000000000000000));
   fastrope_free_plan(plan);
+  if (fflush(stdout) != 0 || ferror(stdout)) fail("cannot write the output");
   return 0;
 }

@@ -54,4 +54,5 @@ int main() {
   std::printf("path: %s\n", fr::isa_name(plan->isa()));
   std::printf("q.k at offset 0:     %.4f\n", score(*plan, 0));
   std::printf("q.k at offset 10^18: %.4f\n", score(*plan, 1'000'000'000'000'000'000));
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail("cannot write the output");
 }

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "../output.hpp"
 #include "scores.hpp"
 
 int main() try {
@@ -15,6 +16,7 @@ int main() try {
       std::printf(" %.1f |", encoding.score(1000, 1000 - distance));
     std::printf("\n");
   }
+  return example::finish();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "../decimal.hpp"
+#include "../output.hpp"
 #include "decoder.hpp"
 
 namespace example {
@@ -75,14 +77,6 @@ void run(const Options& options) {
   if (!options.logits_path.empty()) save(prompt.logits, options.logits_path);
 }
 
-/// Drops leading zeros, after which CLI11 would read a number as octal.
-std::string as_decimal(std::string& text) {
-  if (text.empty() || text.size() > 18 || text.find_first_not_of("0123456789") != std::string::npos)
-    return "'" + text + "' is not a whole number of up to 18 decimal digits";
-  text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
-  return {};
-}
-
 int parse_and_run(int argc, char** argv) {
   Options options;
   CLI::App app(
@@ -132,10 +126,7 @@ int parse_and_run(int argc, char** argv) {
 }  // namespace example
 
 int main(int argc, char** argv) try {
-  const int status = example::parse_and_run(argc, argv);
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    throw std::runtime_error("cannot write the output");
-  return status;
+  return example::finish(example::parse_and_run(argc, argv));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "fastrope-decoder: %s\n", error.what());
   return 1;

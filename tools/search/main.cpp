@@ -12,7 +12,9 @@
 
 #include <fastrope/analysis.hpp>
 
+#include "../../examples/decimal.hpp"
 #include "../../examples/decoder/decoder.hpp"
+#include "../../examples/output.hpp"
 
 namespace example {
 namespace {
@@ -54,7 +56,7 @@ Scheme scheme_of(const fr::LayerRope& rope, const fr::analysis::Candidate& candi
 
 Sequences read_sequences(const std::string& path, Index length) {
   std::ifstream file(path, std::ios::binary);
-  const std::string text(std::istreambuf_iterator<char>(file), {});
+  const std::vector<unsigned char> text(std::istreambuf_iterator<char>(file), {});
   Sequences sequences;
   for (auto next = text.begin(); length > 0 && text.end() - next >= length; next += length)
     sequences.emplace_back(next, next + length);
@@ -74,8 +76,9 @@ void run(const std::string& folder, unsigned seed) {
   std::mt19937 generator(seed);
   fr::analysis::SearchOptions options;
   options.progress = [](const fr::analysis::SearchState& state) {
-    return std::fprintf(stderr, "round %d: perplexity %.3f after %d evaluations\n", state.rounds,
-                        state.loss, state.evaluations) > 0;
+    std::fprintf(stderr, "round %d: perplexity %.3f after %d evaluations\n", state.rounds,
+                 state.loss, state.evaluations);
+    return true;
   };
   const auto objective = [&](const fr::analysis::Candidate& candidate) {
     return mean_perplexity(model, scheme_of(rope, candidate), searched);
@@ -113,10 +116,15 @@ int main(int argc, char** argv) try {
   app.add_option("folder", folder, "As train.py saved it")
       ->required()
       ->check(CLI::ExistingDirectory);
-  app.add_option("--seed", seed, "Of the search");
-  CLI11_PARSE(app, argc, argv);
+  app.add_option("--seed", seed, "Of the search")
+      ->transform(CLI::Validator(example::as_decimal, ""));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return example::finish(app.exit(error));
+  }
   example::run(folder, seed);
-  return 0;
+  return example::finish();
 } catch (const std::exception& error) {
   std::fprintf(stderr, "fastrope-search: %s\n", error.what());
   return 1;

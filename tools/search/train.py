@@ -6,6 +6,7 @@ training, and saved beside the model as held_out.txt.
 """
 
 import argparse
+import tempfile
 from pathlib import Path
 from pydoc_data.topics import topics
 
@@ -21,6 +22,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where to save the model")
     folder = parser.parse_args().folder
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        parser.error(f"cannot write to {folder}: {error.strerror}")
 
     # Topics repeat each other's paragraphs, which would leak into the held-out text.
     paragraphs = dict.fromkeys("\n\n".join(topics.values()).split("\n\n"))
