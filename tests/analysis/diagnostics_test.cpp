@@ -51,23 +51,19 @@ TEST(Diagnostics, GiveErrorsAndNotes) {
               ElementsAre(HasSubstr("2 of 8")));
 }
 
-TEST(Diagnostics, DoNotDrownRealModelsAtTheirOwnLengths) {
-  int quiet = 0;
+TEST(Diagnostics, DoNotWarnOfRealModelsAtTheirOwnLengths) {
   for (const auto& entry :
        std::filesystem::directory_iterator(std::filesystem::path(FASTROPE_TEST_DATA) / "models")) {
     if (entry.path().extension() != ".json") continue;
     const Json file = read_json(entry.path());
-    const LayerRope settings =
+    LayerRope settings =
         *read_hf_config(file["config"].dump())
              ->settings(file["layer_type"].is_null() ? "" : file["layer_type"].get<std::string>());
-    const std::vector<Finding> findings =
-        diagnose(settings, {settings.trained_length == 0 ? 2048 : 0});
+    if (settings.trained_length == 0) settings.trained_length = settings.context_length = 2048;
+    const std::vector<Finding> findings = diagnose(settings);
     EXPECT_THAT(causes(findings, Severity::error), ElementsAre()) << entry.path();
-    const std::size_t warnings = causes(findings, Severity::warning).size();
-    EXPECT_LE(warnings, 2U) << entry.path();
-    quiet += warnings == 0 ? 1 : 0;
+    EXPECT_THAT(causes(findings, Severity::warning), ElementsAre()) << entry.path();
   }
-  EXPECT_GE(quiet, 42);  // Two thirds.
 }
 
 }  // namespace fastrope::test::diagnostics_test

@@ -55,31 +55,48 @@ inline std::string name_pairs(const Eigen::Array<bool, Eigen::Dynamic, 1>& chose
   return text(Index{chosen.count()}) + " pairs, from " + text(first) + " to " + text(last);
 }
 
-inline void check_pairs(const Plan& plan, const Plan& unscaled, const analysis::Usage& usage,
+/// What a model's file vouches for: its own plan, up to its own length.
+struct Release {
+  Plan plan;
+  Index length;
+};
+
+inline void check_pairs(const Plan& plan, const Plan& unscaled,
+                        const std::optional<Release>& release, const analysis::Usage& usage,
                         std::vector<analysis::Finding>& findings) {
   using namespace analysis;
-  constexpr double slack = 1 + 1e-9;
+  constexpr double slack = 1 + 1e-6;  // GGUF files hold float32.
   const Eigen::ArrayXd now = frequencies(plan).abs();
-  const Eigen::ArrayXd trained = frequencies(unscaled);
   const Eigen::ArrayXd trained_turns = turns(unscaled, usage.trained_length);
-  const double stretch =
-      static_cast<double>(usage.target_length) / static_cast<double>(usage.trained_length);
-  if (const auto unseen = (trained_turns < 1 && now * stretch > trained * slack).eval();
+  const Eigen::ArrayXd seen_turns =
+      release ? trained_turns.max(turns(release->plan, release->length)).eval() : trained_turns;
+  const Index seen_length = larger(usage.trained_length, release ? release->length : 0);
+  if (const auto unseen =
+          (seen_turns < 1 && turns(plan, usage.target_length) > seen_turns * slack).eval();
       unseen.any()) {
+    const double stretch =
+        static_cast<double>(usage.target_length) / static_cast<double>(seen_length);
+    const bool is_scaled = (now * slack < frequencies(unscaled)).any();
     findings.push_back({Severity::warning, FindingKind::unseen_angle,
                         "At " + text(usage.target_length) +
                             " positions, angles go beyond any seen in the first " +
-                            text(usage.trained_length) + " for " + name_pairs(unseen) + ".",
-                        "Unless the model was trained further at this length, scale by " +
-                            text(stretch) + " with YaRN, or use a shorter context."});
+                            text(seen_length) + " for " + name_pairs(unseen) + ".",
+                        "Unless the model was trained further at this length, " +
+                            (is_scaled ? "raise its scaling to cover it"
+                                       : "scale by " + text(stretch) + " with YaRN") +
+                            ", or use a shorter context."});
   }
-  if (const auto slowed = (trained_turns > 32 && now > 0 && now * slack < trained).eval();
+  if (const auto slowed =
+          (trained_turns > 32 && now > 0 && now * slack < frequencies(unscaled)).eval();
       slowed.any()) {
+    const bool is_own =
+        release && !(slowed && now * slack < frequencies(release->plan).abs()).any();
     findings.push_back(
-        {Severity::warning, FindingKind::slowed_fast_pair,
+        {is_own ? Severity::note : Severity::warning, FindingKind::slowed_fast_pair,
          "The scaling slows " + name_pairs(slowed) + ". Such fast pairs tell near tokens apart.",
-         "Unless the model was trained with this scaling, use YaRN or Llama 3 scaling, which keep "
-         "them."});
+         is_own ? "Keep it if the model was released with it, since the weights then expect it."
+                : "Unless the model was trained with this scaling, use YaRN or Llama 3 scaling, "
+                  "which keep them."});
   }
   if (const auto fast = (now > two_pi / 2).eval(); fast.any()) {
     findings.push_back(
@@ -126,7 +143,11 @@ namespace analysis {
 
 /// Errors make the settings unusable. Warnings, at most one of a kind, matter unless the model was
 /// trained for them. Notes are advice.
+///
+/// The model is taken to work as `settings` has it, up to their `context_length`, unless `usage`
+/// gives a trained length.
 inline std::vector<Finding> diagnose(const LayerRope& settings, Usage usage = {}) {
+  const bool is_released = usage.trained_length == 0 && settings.context_length > 0;
   if (usage.trained_length == 0) usage.trained_length = settings.trained_length;
   if (usage.target_length == 0)
     usage.target_length = detail::larger(settings.context_length, usage.trained_length);
@@ -150,7 +171,10 @@ inline std::vector<Finding> diagnose(const LayerRope& settings, Usage usage = {}
                         "The plan differs from the one that the model was trained with.",
                         "Use the training plan, or train further with this one."});
   }
-  detail::check_pairs(*plan, *make_plan(trained_spec), usage, findings);
+  std::optional<detail::Release> release;
+  if (const Result<Plan> own = settings.plan(settings.context_length); own && is_released)
+    release = {*own, settings.context_length};
+  detail::check_pairs(*plan, *make_plan(trained_spec), release, usage, findings);
   detail::check_base(*plan, trained_spec.base, usage, findings);
   return findings;
 }
