@@ -1,6 +1,7 @@
 """Runs fastrope-inspect as a user would: inspect_test.py PROGRAM COMPILER"""
 
 import json
+import math
 import subprocess
 import sys
 import tempfile
@@ -106,6 +107,88 @@ class Inspect(unittest.TestCase):
             self.report("recommend", *FLAGS, "--length", 32768)["settings"]["rope_theta"], 630000
         )
 
+    def test_a_released_model_gets_no_warning_at_its_own_length(self):
+        for name in ("llama31_8b", "gemma3_27b_v5_global", "phi4_mini_long", "llama4_scout"):
+            findings = self.report("check", self.save(case(name)["config"]))["findings"]
+            self.assertLessEqual({finding["severity"] for finding in findings}, {"note"}, name)
+
+    def test_an_extension_keeps_slow_pairs_within_the_angles_that_they_know(self):
+        for name in (
+            "llama31_8b",
+            "llama31_8b_v5",
+            "llama3_8b",
+            "gemma3_4b_global",
+            "gemma3_27b_v5_global",
+            "gemma4_global",
+            "phi3_mini_4k",
+            "phi3_su_long",
+            "phi4_mini_long",
+        ):
+            config = case(name)["config"]
+            full = "--layer-type", "full_attention"
+            before = self.report("show", self.save(config), *full)["plans"][0]
+            settings = self.report("recommend", self.save(config), "--length", "1M")["settings"]
+            config.get("text_config", config).update(settings)
+            after = self.report("show", self.save(config), *full)["plans"][0]
+            self.assertEqual(after["length"], 1 << 20)
+            for old, new in zip(before["frequencies"], after["frequencies"]):
+                if old * before["length"] < 2 * math.pi:
+                    self.assert_close([new * after["length"]], [old * before["length"]])
+            if not name.startswith("gemma3"):
+                self.assertEqual(after["frequencies"][0], before["frequencies"][0], name)
+
+    def test_show_reaches_towers_and_the_audio_of_ltx2(self):
+        folder = self.save({"_class_name": "LTX2VideoTransformer3DModel"})
+        types = [plan["layer_type"] for plan in self.report("show", folder)["plans"]]
+        self.assertEqual(types[1:], ["audio", "cross"])
+        config = ROOT / "tests/data/towers/qwen2_5_vl.json"
+        self.assertEqual(self.report("show", config)["towers"], ["vision"])
+        self.assertEqual(
+            self.report("show", config, "--tower", "vision")["plans"][0]["head_dim"], 80
+        )
+
+    def test_numbers_are_decimal(self):
+        flags = "--head-dim", "064", "--pairing", "half", "--trained-length", "010"
+        plan = self.report("show", *flags, "--length", "128k")["plans"][0]
+        self.assertEqual(
+            (plan["head_dim"], plan["trained_length"], plan["length"]), (64, 10, 131072)
+        )
+
+    @unittest.skipUnless(Path("/dev/full").exists(), "needs /dev/full")
+    def test_output_that_cannot_be_written_is_a_failure(self):
+        for arguments in (["show", *map(str, FLAGS)], ["--help"]):
+            with open("/dev/full", "w") as full:
+                done = subprocess.run([PROGRAM, *arguments], stdout=full, stderr=subprocess.PIPE)
+            self.assertEqual((done.returncode, done.stderr), (1, b"cannot write the output\n"))
+
+    def test_compare_names_the_layers_that_differ(self):
+        config = case("gemma3_4b_global")["config"]
+        first = self.save(config, "first")
+        self.assertTrue(self.report("compare", first, first)["same"])
+        config.get("text_config", config).update(rope_scaling=None)
+        done = run("compare", first, self.save(config), "--json")
+        (difference,) = json.loads(done.stdout)["differences"]
+        self.assertEqual((done.returncode, difference["layers"]), (1, [5, 11, 17, 23, 29]))
+        self.assertIn("pairs 0-127", difference["what"][0])
+
+    def test_compare_allows_for_the_converter(self):
+        gguf = ROOT / "tests/data/gguf/llama_rope_freqs.gguf"
+        if "without ggml" in run("show", gguf).stderr:
+            self.skipTest("needs ggml")
+        config = {**case("llama32_1b")["config"], "num_hidden_layers": 1}
+        report = self.report("compare", self.save(config), gguf)
+        self.assertTrue(report["same"] and report["pairing_converted"])
+        config["rope_scaling"]["factor"] = 8
+        self.assertIn("pairs 15-31", run("compare", self.save(config), gguf).stdout)
+
+    def test_plots_cover_each_layer_type_and_leave_out_still_pairs(self):
+        folder = self.save(case("gemma4_global")["config"])
+        lengths = "--trained-length", 256, "--length", 1024
+        self.assertEqual(len(self.report("plot", folder, *lengths, "-o", folder)["files"]), 10)
+        for file, pairs in (("slowing.svg", 64), ("sliding_attention_slowing.svg", 128)):
+            lines = ElementTree.parse(folder / file).findall(".//{*}polyline")
+            self.assertEqual({len(line.get("points").split()) for line in lines}, {pairs})
+
     def test_like_reads_an_unknown_type_wherever_it_is_nested(self):
         inner = {**case("qwen25_7b")["config"], "model_type": "qwen9"}
         folder = self.save({"model_type": "chat", "llm_config": inner})
@@ -118,7 +201,7 @@ class Inspect(unittest.TestCase):
         name = '<script>&"x'
         folder = self.save(case("smollm2_135m")["config"], name)
         files = self.report("plot", folder, "-o", self.scratch / "out")["files"]
-        self.assertEqual(len(files), 4)
+        self.assertEqual(len(files), 5)
         for file in files:
             texts = [element.text for element in ElementTree.parse(file).iterfind(".//{*}text")]
             self.assertTrue(texts[0].startswith(name))
@@ -135,9 +218,12 @@ class Inspect(unittest.TestCase):
             (["show", *FLAGS, "--scaling", "yarn"], "--factor"),
             (["show", *FLAGS, "--length", "0"], "--length"),
             (["recommend", *FLAGS], "--length"),
+            (["show", *FLAGS, "--length", "65M"], "not a length"),
+            (["show", *FLAGS, "--length", "0x10"], "not a length"),
+            (["compare", self.scratch], "required"),
             (
-                ["recommend", self.save(case("llama31_8b")["config"]), "--length", 1 << 20],
-                "part of the weights",
+                ["plot", *FLAGS, "--trained-length", "16M", "-o", Path(__file__) / "x"],
+                "cannot write",
             ),
             (["plot", *FLAGS, "--base", 0, "--trained-length", 64, "-o", out], "base"),
         ]:

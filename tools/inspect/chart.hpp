@@ -27,6 +27,11 @@ struct Axis {
 
   std::vector<double> ticks() const {
     std::vector<double> values;
+    if (logarithmic && high / low < 100) {
+      for (double power = std::ceil(std::log2(low)); power <= std::log2(high); ++power)
+        values.push_back(std::exp2(power));
+      return values;
+    }
     const double from = logarithmic ? std::log10(low) : std::min(low, high);
     const double to = logarithmic ? std::log10(high) : std::max(low, high);
     const double unit = std::pow(10, std::floor(std::log10((to - from) / 2)));
@@ -40,12 +45,14 @@ struct Axis {
 
 class Chart {
  public:
-  Chart(const std::string& title, Axis x, Axis y) : x_(std::move(x)), y_(std::move(y)) {
+  Chart(const std::string& title, const std::string& subject, Axis x, Axis y)
+      : x_(std::move(x)), y_(std::move(y)) {
     svg_.precision(4);
     svg_
         << R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 450" width="800" height="450" font-family="sans-serif" font-size="13"><rect width="800" height="450" fill="white"/>)"
         << "\n";
-    text(left, 26, title, R"( font-size="16" font-weight="bold")");
+    text(left, 19, subject, R"( fill="#555")");
+    text(left, 38, title, R"( font-size="16" font-weight="bold")");
     text(left + width / 2, top + height + 42, x_.label, centred);
     text(-top - height / 2, 20, y_.label, std::string(centred) + " transform=\"rotate(-90)\"");
     for (const double tick : x_.ticks()) {
@@ -102,7 +109,7 @@ class Chart {
 
  private:
   static constexpr double left = 80;
-  static constexpr double top = 45;
+  static constexpr double top = 50;
   static constexpr double width = 550;
   static constexpr double height = 345;
   static constexpr double legend = left + width + 14;

@@ -2,6 +2,7 @@
 
 // `check`: diagnostics for each layer type.
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <vector>
@@ -29,11 +30,19 @@ inline Report check(const Input& input, const Options& options) {
     }
   };
   for (const std::string& type : chosen_types(input, options)) {
-    const fr::LayerRope settings = settings_of(input, type, options);
-    if (settings.trained_length == 0 && settings.plan(1))
-      throw std::runtime_error("the trained length is not known: give --trained-length");
-    add(type,
-        fr::analysis::diagnose(settings, {0, 0, static_cast<Index>(input.model.layers().size())}));
+    const fr::LayerRope settings = value_of(input.model.settings(type));
+    if (settings.trained_length == 0 && options.trained_length == 0 && settings.plan(1)) {
+      if (options.length > 0 || options.path.empty())
+        throw std::runtime_error("the trained length is not known: give --trained-length");
+      add(type, {{fr::analysis::Severity::note, fr::analysis::FindingKind::invalid,
+                  "The settings make a plan, but the file states no length to check it at.",
+                  "If the positions count tokens, give --trained-length."}});
+      continue;
+    }
+    const Index length =
+        is_local(type) ? std::min(options.length, settings.context_length) : options.length;
+    add(type, fr::analysis::diagnose(settings, {options.trained_length, length,
+                                                static_cast<Index>(input.model.layers().size())}));
   }
   add("", fr::analysis::diagnose_layers(input.model));
   if (report.text.empty()) report.text = "No findings.\n";

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -25,8 +26,13 @@ using example::value_of;
 using fr::Index;
 using Json = nlohmann::ordered_json;
 
+/// A pair that turns by fewer radians per position stands still.
+constexpr double still = 1e-24;
+
 struct Options {
   std::string path;
+  std::string other_path;
+  std::string tower;
   std::optional<fr::Pairing> pairing;
   std::string like;
   fr::Spec spec;
@@ -76,9 +82,19 @@ inline fr::Result<fr::ModelRope> read_config(const std::string& text, const Opti
                               : fr::read_hf_config(text, fr::Like{options.like}, options.pairing);
 }
 
-inline Input read_input(const Options& options) {
-  if (options.path.empty()) return input_from_flags(options);
-  std::filesystem::path path = options.path;
+/// Gemma 3's released configs leave their length to the default in transformers.
+inline Input input_from_config(const std::string& name, const std::string& text,
+                               const Options& options) {
+  Input input{name, value_of(read_config(text, options)), text};
+  Json root = *fr::detail::hf::parse(text);
+  if (root["model_type"] == "gemma3" && root["text_config"].is_object() &&
+      !root.contains("max_position_embeddings") &&
+      root["text_config"].emplace("max_position_embeddings", 131072).second)
+    input.model = value_of(read_config(root.dump(), options));
+  return input;
+}
+
+inline Input read_file(std::filesystem::path path, const Options& options) {
   if (std::filesystem::is_directory(path)) path /= "config.json";
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::runtime_error("cannot open " + path.string());
@@ -90,8 +106,8 @@ inline Input read_input(const Options& options) {
   const std::filesystem::path whole = std::filesystem::absolute(path);
   const std::string name =
       (path.filename() == "config.json" ? whole.parent_path().filename() : whole.stem()).string();
-  if (text.compare(0, 4, "GGUF") != 0) return {name, value_of(read_config(text, options)), text};
-  if (options.pairing)
+  if (text.compare(0, 4, "GGUF") != 0) return input_from_config(name, text, options);
+  if (options.pairing && options.other_path.empty())
     throw std::runtime_error(
         "a GGUF file's pairing follows from its architecture: leave out --pairing");
 #ifdef FASTROPE_HAS_GGML
@@ -103,6 +119,13 @@ inline Input read_input(const Options& options) {
   throw std::runtime_error(
       "this program was built without ggml, which it needs to read GGUF files");
 #endif
+}
+
+inline Input read_input(const std::string& path, const Options& options) {
+  if (path.empty()) return input_from_flags(options);
+  Input input = read_file(path, options);
+  if (!options.tower.empty()) input.model = value_of(input.model.tower(options.tower));
+  return input;
 }
 
 /// A layer type's settings, with the lengths that the flags give.
@@ -117,8 +140,19 @@ inline fr::LayerRope settings_of(const Input& input, const std::string& layer_ty
 
 /// The one asked for, or all that rotate.
 inline std::vector<std::string> chosen_types(const Input& input, const Options& options) {
-  return options.layer_type.empty() ? input.model.rotating_types()
-                                    : std::vector{options.layer_type};
+  if (!options.layer_type.empty()) return {options.layer_type};
+  std::vector<std::string> types = input.model.rotating_types();
+  // LTX-2 has these beside the video's plan, within the same layers.
+  for (const char* extra : {"audio", "cross"}) {
+    if (input.model.settings(extra) && std::count(types.begin(), types.end(), extra) == 0)
+      types.emplace_back(extra);
+  }
+  return types;
+}
+
+/// Such layers attend within a window, so a longer context shows them no new distance.
+inline bool is_local(const std::string& layer_type) {
+  return layer_type == "sliding_attention" || layer_type == "chunked_attention";
 }
 
 /// For commands that take one layer type: the full layers, which carry the long context.
@@ -133,6 +167,23 @@ inline std::string main_type(const Input& input, const Options& options) {
 template <class Number>
 std::string digits(Number value) {
   return Json(value).dump();
+}
+
+/// "0-4, 6, 8-9".
+inline std::string ranges(const std::set<Index>& numbers) {
+  std::string text;
+  for (const Index number : numbers) {
+    if (numbers.count(number - 1) == 0) {
+      text += (text.empty() ? "" : ", ") + digits(number);
+    } else if (numbers.count(number + 1) == 0) {
+      text += "-" + digits(number);
+    }
+  }
+  return text;
+}
+
+inline const char* pairing_name(fr::Pairing pairing) {
+  return pairing == fr::Pairing::half ? "half" : "interleaved";
 }
 
 /// Text from a file, as one printable line.

@@ -64,7 +64,7 @@ struct PolicyCode {
     return construct("Axial", p.axes, p.channels, p.bases);
   }
   std::string operator()(const fr::Mixed& p) const {
-    return construct("Mixed", p.axes, p.values, p.head_sets);
+    return construct("Mixed", p.axes, p.values, p.head_sets, p.magnitude);
   }
 
   template <class Policy>
@@ -74,10 +74,6 @@ struct PolicyCode {
                      plan.magnitude());
   }
 };
-
-inline const char* pairing_name(fr::Pairing pairing) {
-  return pairing == fr::Pairing::half ? "half" : "interleaved";
-}
 
 inline std::string code_for(const fr::LayerRope& settings, const fr::Plan& plan) {
   const fr::Spec& spec = plan.spec();
@@ -141,8 +137,10 @@ inline Report show(const Input& input, const Options& options) {
          << plan["frequencies"].back().get<double>() << " radians per position\n\n"
          << plan["code"].get<std::string>() << "\n";
   }
-  return {plans.empty() ? "No layer has RoPE.\n" : text.str(),
-          {{"name", input.name}, {"plans", plans}}};
+  if (plans.empty()) text << "No layer has RoPE.\n";
+  for (const std::string& tower : input.model.towers())
+    text << "The config holds another model: see --tower " << tower << "\n";
+  return {text.str(), {{"name", input.name}, {"plans", plans}, {"towers", input.model.towers()}}};
 }
 
 }  // namespace inspect

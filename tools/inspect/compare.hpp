@@ -1,0 +1,165 @@
+#pragma once
+
+// `compare`: where the RoPE of two files differs, layer by layer.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "input.hpp"
+
+namespace inspect {
+
+/// The differences between two layers, in words.
+class Differences {
+ public:
+  /// @param converted  One file is a GGUF and the other is not, so the pairing may change.
+  Differences(const fr::Result<fr::LayerRope>& a, const fr::Result<fr::LayerRope>& b,
+              bool converted) {
+    if (!a || !b) {
+      if (a || b) found.emplace_back(a ? "only the first rotates" : "only the second rotates");
+      return;
+    }
+    repaired = converted && a->spec.pairing != b->spec.pairing;
+    if (!converted && a->spec.pairing != b->spec.pairing) {
+      found.push_back(std::string("pairing: ") + pairing_name(a->spec.pairing) + " against " +
+                      pairing_name(b->spec.pairing));
+    }
+    number("softmax_multiplier", a->softmax_multiplier, b->softmax_multiplier);
+    // Dynamic NTK and LongRoPE change past the trained length.
+    const Index longest = std::max(a->context_length, b->context_length);
+    for (const Index length : std::set<Index>{1, a->trained_length + 1, b->trained_length + 1,
+                                              std::max<Index>(longest, 1)}) {
+      if (length > 1) when_ = " at " + digits(length) + " positions";
+      plans(value_of(a->plan(length)), value_of(b->plan(length)));
+    }
+  }
+
+  void query_scales(const fr::QueryScale& a, const fr::QueryScale& b) {
+    for (const Index position : {a.trained_length - 1, b.trained_length - 1, Index{1} << 26}) {
+      when_ = " at position " + digits(position);
+      number("query scale", a.at(position), b.at(position));
+    }
+  }
+
+  std::vector<std::string> found;
+  bool repaired = false;
+
+ private:
+  /// GGUF holds float32, and marks a still pair by a huge divisor.
+  static bool differ(double a, double b) {
+    return std::abs(a - b) > 1e-6 * std::max(std::abs(a), std::abs(b)) + still;
+  }
+
+  /// Each property is reported once, at the first length that shows it.
+  void add(const std::string& name, const std::string& how) {
+    if (named_.insert(name).second) found.push_back(name + when_ + ": " + how);
+  }
+
+  template <class Number>
+  bool number(const char* name, Number a, Number b) {
+    const bool differs = differ(static_cast<double>(a), static_cast<double>(b));
+    if (differs) add(name, digits(a) + " against " + digits(b));
+    return differs;
+  }
+
+  void plans(const fr::Plan& a, const fr::Plan& b) {
+    number("head_dim", a.spec().head_dim, b.spec().head_dim);
+    number("rotary_offset", a.spec().rotary_offset, b.spec().rotary_offset);
+    number("runs", a.spec().runs, b.spec().runs);
+    number("magnitude", a.magnitude(), b.magnitude());
+    if (number("rotary_dim", a.spec().rotary_dim, b.spec().rotary_dim) ||
+        number("head sets", a.head_sets(), b.head_sets()))
+      return;
+    const bool same_axes = !number("axes", a.axes(), b.axes());
+    std::set<Index> speeds;
+    std::set<Index> axes;
+    for (Index set = 0; set < a.head_sets(); ++set) {
+      for (Index pair = 0; pair < a.pairs(); ++pair) {
+        const bool same_speed = !differ(a.frequency(pair, set), b.frequency(pair, set));
+        if (!same_speed) speeds.insert(pair);
+        for (Index axis = 0; same_speed && same_axes && axis < a.axes(); ++axis) {
+          if (differ(a.axis_frequency(axis, pair, set), b.axis_frequency(axis, pair, set)))
+            axes.insert(pair);
+        }
+      }
+    }
+    if (!axes.empty()) add("axis", "another in pairs " + ranges(axes));
+    if (speeds.empty()) return;
+    number("base", a.spec().base, b.spec().base);
+    const Index last = *speeds.rbegin();
+    add("frequencies", "pairs " + ranges(speeds) + "; pair " + digits(last) + " has " +
+                           fr::detail::text(a.frequency(last)) + " against " +
+                           fr::detail::text(b.frequency(last)));
+  }
+
+  std::set<std::string> named_;
+  std::string when_;
+};
+
+inline fr::Result<fr::LayerRope> settings_of_layer(const fr::ModelRope& model, std::size_t index) {
+  const fr::Layer& layer = model.layers()[index];
+  if (!layer.rotates) return fr::Error(fr::Code::no_rope, "the layer has no RoPE");
+  return model.settings(layer.type);
+}
+
+inline Report compare(const Input& first, const Options& options) {
+  const Input second = read_input(options.other_path, options);
+  const bool converted = first.config.empty() != second.config.empty();
+  const std::vector<fr::Layer>& ours = first.model.layers();
+  const std::vector<fr::Layer>& theirs = second.model.layers();
+  Report report{"", {{"differences", Json::array()}}};
+  bool repaired = false;
+  const auto add = [&](const std::string& where, const std::set<Index>& layers,
+                       const std::vector<std::string>& found) {
+    if (found.empty()) return;
+    report.failed = true;
+    report.json["differences"].push_back({{"where", where}, {"layers", layers}, {"what", found}});
+    report.text += where + ":\n";
+    for (const std::string& line : found) report.text += "  " + line + "\n";
+  };
+
+  if (ours.empty() || theirs.empty()) {
+    std::set<std::string> types;
+    for (const Input* input : {&first, &second}) {
+      for (const std::string& type : chosen_types(*input, options)) types.insert(type);
+    }
+    for (const std::string& type : types) {
+      const Differences layer(first.model.settings(type), second.model.settings(type), converted);
+      repaired = repaired || layer.repaired;
+      add(printable(type), {}, layer.found);
+    }
+  } else if (ours.size() != theirs.size()) {
+    add("The models", {}, {"layers: " + digits(ours.size()) + " against " + digits(theirs.size())});
+  }
+
+  std::vector<std::pair<std::vector<std::string>, std::set<Index>>> groups;
+  for (std::size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
+    Differences layer(settings_of_layer(first.model, i), settings_of_layer(second.model, i),
+                      converted);
+    layer.query_scales(ours[i].query_scale, theirs[i].query_scale);
+    repaired = repaired || layer.repaired;
+    auto group = std::find_if(groups.begin(), groups.end(),
+                              [&](const auto& known) { return known.first == layer.found; });
+    if (group == groups.end()) group = groups.insert(group, {layer.found, {}});
+    group->second.insert(static_cast<Index>(i));
+  }
+  for (const auto& [found, layers] : groups)
+    add((layers.size() == 1 ? "Layer " : "Layers ") + ranges(layers), layers, found);
+
+  if (!report.failed) report.text = "The two rotate alike in every layer.\n";
+  if (repaired) {
+    report.text +=
+        "The pairings differ, as they do when the converter reorders the rows of Q and K. The "
+        "weights were not read.\n";
+  }
+  report.json["same"] = !report.failed;
+  report.json["pairing_converted"] = repaired;
+  return report;
+}
+
+}  // namespace inspect
