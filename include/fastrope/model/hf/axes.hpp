@@ -22,26 +22,10 @@ inline std::vector<Index> read_sections(const Value& stated, const ModelType& ty
   return sizes;
 }
 
-inline void read_axes(const Block& block, LayerRope& layer) {
+/// M-RoPE's three axes.
+inline void read_three_axes(const Block& block, LayerRope& layer) {
   const Axes order = block.config.type.axes;
   const Index pairs = layer.spec.rotary_dim / 2;
-  if (order == Axes::one) return;
-  if (order == Axes::grid) return read_patches(block.config, layer);
-  if (order == Axes::alternating) {
-    layer.axes = 2;
-    for (Index pair = 0; pair < pairs; ++pair) layer.axis_of_pair.push_back(pair % 2);
-    return;
-  }
-  if (order == Axes::by_channel) {
-    const Value stated = block["mrope_section"] | block["xdrope_section"];
-    if (stated.list().size() > 1) {
-      stated.refuse(
-          "gives the two channels of a pair different axes, which a plan cannot: remove it to "
-          "get the plan for text alone");
-    }
-    return;
-  }
-
   const bool interleaves = order == Axes::interleaved;
   const Value flag = block["mrope_interleaved"] | block["interleaved"];
   if (flag.flag().value_or(interleaves) != interleaves)
@@ -65,6 +49,28 @@ inline void read_axes(const Block& block, LayerRope& layer) {
     Index pair = 0;
     for (Index& axis : layer.axis_of_pair) axis = axis == 2 ? 0 : 1 + pair++ % 2;
   }
+}
+
+inline void read_axes(const Block& block, LayerRope& layer) {
+  const Axes order = block.config.type.axes;
+  if (order == Axes::one) return;
+  if (order == Axes::grid) return read_patches(block.config, layer);
+  if (order == Axes::alternating) {
+    layer.axes = 2;
+    for (Index pair = 0; pair < layer.spec.rotary_dim / 2; ++pair)
+      layer.axis_of_pair.push_back(pair % 2);
+    return;
+  }
+  if (order == Axes::by_channel) {
+    const Value stated = block["mrope_section"] | block["xdrope_section"];
+    if (stated.list().size() > 1) {
+      stated.refuse(
+          "gives the two channels of a pair different axes, which a plan cannot: remove it to "
+          "get the plan for text alone");
+    }
+    return;
+  }
+  read_three_axes(block, layer);
 }
 
 }  // namespace fastrope::detail::hf
