@@ -83,6 +83,19 @@ TEST_P(Calls, RebindingNoticesWhatTheAddressesDecided) {
   EXPECT_TRUE(close_to(destination, joined({worked::at_2, {8}}), tolerance));
 }
 
+TEST(CallRefusals, CoverEveryOptionThatRebindingWouldDrop) {
+  std::vector<float> data(4, 1);
+  const auto x = operand(token_major(data.data(), 1, 1, 4));
+  auto call = *make_call(*make_plan(worked::spec), x.rms_norm(nullptr, 1).scale(2));
+  EXPECT_TRUE(succeeds(call.rebind(x.rms_norm(nullptr, 1).scale(2))));
+  for (const Status status :
+       {call.rebind(x.rms_norm(nullptr, 1).scale(3)), call.rebind(x.rms_norm(nullptr, 2).scale(2)),
+        call.rebind(x.rms_norm(nullptr, 1, Norm::whole_row).scale(2)),
+        call.rebind(x.rms_norm_after(nullptr, 1).scale(2)), call.rebind(x.scale(2)),
+        call.rebind(x.rms_norm(nullptr, 1).scale(2).unrotated())})
+    EXPECT_TRUE(refused(status, Code::bad_operand, "differs"));
+}
+
 TEST(CallRefusals, LeaveTheCallAndTheDataAsTheyWere) {
   const Plan plan = *make_plan(worked::spec);
   std::vector<float> data = elements<float>(joined({worked::x, worked::x}));

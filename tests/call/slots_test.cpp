@@ -20,6 +20,9 @@ TEST(RepeatedSlots, AreRefusedInPlaceByEveryPart) {
     EXPECT_TRUE(refused(rotate(part, plan, Positions::all(1), keys.unrotated().scale(2)),
                         Code::bad_slots, "twice"));
   }
+  const int in_order[] = {0, 1, 1, 2};
+  EXPECT_TRUE(refused(shift(plan, Positions::all(-1), operand(keys.source, in_order, 4)),
+                      Code::bad_slots, "twice"));
   EXPECT_EQ(data, std::vector<float>(6 * 4, 1));
 }
 
@@ -42,6 +45,8 @@ TEST(RepeatedSlots, AreFoundAnywhereInALargeCache) {
     slots.push_back(
         *std::find_if(slots.begin(), slots.end(), [](Index slot) { return slot >= 0; }));
     ASSERT_TRUE(refused(call(), Code::bad_slots, "twice")) << slots.back();
+    std::sort(slots.begin(), slots.end());
+    ASSERT_TRUE(refused(call(), Code::bad_slots, "twice")) << "sorted, in round " << round;
   }
 }
 
