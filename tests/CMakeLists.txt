@@ -76,31 +76,11 @@ if(ggml_FOUND)
 endif()
 add_custom_target(library_tests DEPENDS unit_test conformance_test)
 
-fastrope_test(single_header_test "fastrope_single;nlohmann_json::nlohmann_json" native ${core_sources}
-              compat/compat_test.cpp model/gguf_test.cpp model/hf_config_test.cpp eigen_test.cpp
-              testing/testing_test.cpp)
 fastrope_test(examples_test "${with_json}" native examples/attention_test.cpp
               examples/comparison_test.cpp examples/decoder_test.cpp)
 fastrope_test(analysis_test "${with_json}" native analysis/analysis_test.cpp
               analysis/diagnostics_test.cpp analysis/search_test.cpp)
 fastrope_test(allocation_test fastrope::fastrope native allocation_test.cpp)
-
-if(NOT MSVC)
-  fastrope_test(no_exceptions_test "${with_json}" native model/hf_config_test.cpp)
-  target_compile_options(no_exceptions_test PRIVATE -fno-exceptions)
-  set_target_properties(no_exceptions_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-
-  # A header inherits its user's flags.
-  target_compile_options(single_header_test PRIVATE -O0 -UNDEBUG)
-  # The portable path of compilers without generic vectors.
-  target_compile_definitions(single_header_test PRIVATE FASTROPE_SCALAR_LANES)
-  fastrope_test(fast_math_test fastrope::fastrope native cpu/angles_test.cpp plan/plan_test.cpp
-                cpu/random_calls_test.cpp call/refusals_test.cpp)
-  target_compile_options(fast_math_test PRIVATE -O3 -ffast-math)
-  target_link_options(fast_math_test PRIVATE -ffast-math)
-  set_target_properties(fast_math_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  target_compile_options(fastrope-quickstart PRIVATE -fno-exceptions -fno-rtti)
-endif()
 
 # Every C++ block in the documentation is compiled and run.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
@@ -112,6 +92,11 @@ add_custom_command(
 fastrope_test(docs_test "${with_json}" native ${CMAKE_CURRENT_BINARY_DIR}/docs_test.cpp)
 if(NOT MSVC)
   target_compile_options(docs_test PRIVATE -Wno-shadow -Wno-unused)
+  target_compile_options(fastrope-quickstart PRIVATE -fno-exceptions -fno-rtti)
+  # These take far longer to optimise than to run, and unit_test has the optimised kernels.
+  foreach(target conformance_test docs_test)
+    target_compile_options(${target} PRIVATE -O0)
+  endforeach()
 endif()
 set_target_properties(docs_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
@@ -134,13 +119,30 @@ add_test(NAME multimodal COMMAND fastrope-multimodal ${CMAKE_CURRENT_SOURCE_DIR}
 set_tests_properties(multimodal PROPERTIES PASS_REGULAR_EXPRESSION
                      "600 tokens, heads of 80, q.k 51.122\n.*154 tokens, heads of 128, q.k 106.525\n.* at 19\n")
 
-if(NOT MSVC AND NOT CMAKE_CROSSCOMPILING)
-  add_subdirectory(packaging)
+if(NOT FASTROPE_EXTENDED)
+  return()
 endif()
 
+# A header inherits its user's flags. clang-tidy has seen these sources already.
+fastrope_test(single_header_test "fastrope_single;nlohmann_json::nlohmann_json" extended ${core_sources}
+              compat/compat_test.cpp model/gguf_test.cpp model/hf_config_test.cpp eigen_test.cpp
+              testing/testing_test.cpp)
+# With the portable path of compilers that lack generic vectors.
+target_compile_definitions(single_header_test PRIVATE FASTROPE_SCALAR_LANES)
+target_compile_options(single_header_test PRIVATE -O0 -UNDEBUG)
+
+fastrope_test(no_exceptions_test "${with_json}" extended model/hf_config_test.cpp)
+target_compile_options(no_exceptions_test PRIVATE -O0 -fno-exceptions)
+
+fastrope_test(fast_math_test fastrope::fastrope extended cpu/angles_test.cpp plan/plan_test.cpp
+              cpu/random_calls_test.cpp call/refusals_test.cpp)
+target_compile_options(fast_math_test PRIVATE -O3 -ffast-math)
+target_link_options(fast_math_test PRIVATE -ffast-math)
+set_target_properties(single_header_test no_exceptions_test fast_math_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_subdirectory(packaging)
+set_property(DIRECTORY packaging PROPERTY LABELS extended)
 if(CMAKE_CUDA_COMPILER)
   add_subdirectory(cuda)
+  set_property(DIRECTORY cuda PROPERTY LABELS extended)
 endif()
-
-# clang-tidy needs to see each source only once.
-set_target_properties(single_header_test PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

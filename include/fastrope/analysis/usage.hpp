@@ -23,7 +23,9 @@ inline double entropy(const Eigen::ArrayXd& weights) {
 /// batch entry. Rotation changes these only by the magnitude.
 template <class T>
 Result<Eigen::ArrayXXd> pair_lengths(const Plan& plan, Heads<T> view, Index head) {
-  if (const Status status = detail::check_view(detail::erase(view)); !status.ok())
+  detail::View erased{};
+  detail::erase(erased, view);
+  if (const Status status = detail::check_view(erased); !status.ok())
     return Error(status.code(), status.message());
   if (head < 0 || head >= view.heads || view.batches == 0 || view.tokens == 0) {
     return detail::bad_analysis("the view has no tokens, or no head " + detail::text(head));
