@@ -30,6 +30,7 @@ TEST(Diagnostics, WarnOfTheWorkedCases) {
   EXPECT_THAT(warnings(Unscaled{}), ElementsAre(HasSubstr("for pair 3.")));
   EXPECT_THAT(warnings(Linear{4}), ElementsAre(HasSubstr("slows 2 pairs, from 0 to 1")));
   EXPECT_THAT(warnings(Yarn{4, 2048}), ElementsAre());
+  EXPECT_THAT(warnings(Explicit{{1, 1e-31, 1e-32, 1e-33}}), ElementsAre());
   EXPECT_THAT(causes(diagnose({eight, Yarn{4, 2048}}, {2048, 8192, 1, *make_plan(eight)}),
                      Severity::warning),
               ElementsAre(HasSubstr("differs")));

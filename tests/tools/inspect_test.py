@@ -180,6 +180,10 @@ class Inspect(unittest.TestCase):
         self.assertTrue(report["same"] and report["pairing_converted"])
         config["rope_scaling"]["factor"] = 8
         self.assertIn("pairs 15-31", run("compare", self.save(config), gguf).stdout)
+        config = case("qwen2_vl_7b")["config"]
+        config.get("text_config", config).update(num_hidden_layers=1)
+        done = run("compare", self.save(config), gguf.with_name("qwen2vl_sections.gguf"))
+        self.assertEqual(done.returncode, 0, done.stdout)
 
     def test_plots_cover_each_layer_type_and_leave_out_still_pairs(self):
         folder = self.save(case("gemma4_global")["config"])

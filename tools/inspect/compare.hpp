@@ -52,7 +52,12 @@ class Differences {
  private:
   /// GGUF holds float32, and marks a still pair by a huge divisor.
   static bool differ(double a, double b) {
-    return std::abs(a - b) > 1e-6 * std::max(std::abs(a), std::abs(b)) + still;
+    return std::abs(a - b) > 1e-6 * std::max(std::abs(a), std::abs(b)) + least_frequency;
+  }
+
+  /// GGUF's M-RoPE has a fourth axis, which no pair need follow.
+  static double rate(const fr::Plan& plan, Index axis, Index pair, Index set) {
+    return axis < plan.axes() ? plan.axis_frequency(axis, pair, set) : 0;
   }
 
   /// Each property is reported once, at the first length that shows it.
@@ -75,16 +80,14 @@ class Differences {
     if (number("rotary_dim", a.spec().rotary_dim, b.spec().rotary_dim) ||
         number("head sets", a.head_sets(), b.head_sets()))
       return;
-    const bool same_axes = !number("axes", a.axes(), b.axes());
     std::set<Index> speeds;
     std::set<Index> axes;
     for (Index set = 0; set < a.head_sets(); ++set) {
       for (Index pair = 0; pair < a.pairs(); ++pair) {
         const bool same_speed = !differ(a.frequency(pair, set), b.frequency(pair, set));
         if (!same_speed) speeds.insert(pair);
-        for (Index axis = 0; same_speed && same_axes && axis < a.axes(); ++axis) {
-          if (differ(a.axis_frequency(axis, pair, set), b.axis_frequency(axis, pair, set)))
-            axes.insert(pair);
+        for (Index axis = 0; same_speed && axis < std::max(a.axes(), b.axes()); ++axis) {
+          if (differ(rate(a, axis, pair, set), rate(b, axis, pair, set))) axes.insert(pair);
         }
       }
     }

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include <fastrope/analysis.hpp>
 #include <fastrope/gguf.hpp>
 #include <fastrope/hf_config.hpp>
 
@@ -24,10 +25,8 @@ namespace inspect {
 namespace fr = fastrope;
 using example::value_of;
 using fr::Index;
+using fr::detail::least_frequency;
 using Json = nlohmann::ordered_json;
-
-/// A pair that turns by fewer radians per position stands still.
-constexpr double still = 1e-24;
 
 struct Options {
   std::string path;

@@ -30,7 +30,7 @@ struct Curve {
 /// How many pairs there are up to the last that turns.
 inline Index turning_pairs(const fr::Plan& plan) {
   Index pairs = plan.pairs();
-  while (pairs > 0 && std::abs(plan.frequency(pairs - 1)) < still) --pairs;
+  while (pairs > 0 && std::abs(plan.frequency(pairs - 1)) < least_frequency) --pairs;
   return pairs;
 }
 

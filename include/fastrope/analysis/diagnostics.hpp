@@ -46,6 +46,9 @@ struct Usage {
 
 namespace detail {
 
+/// A pair with a lower frequency stands still. GGUF marks such pairs by a divisor of 1e30.
+constexpr double least_frequency = 1e-24;
+
 /// "pair 3", or "5 pairs, from 59 to 63".
 inline std::string name_pairs(const Eigen::Array<bool, Eigen::Dynamic, 1>& chosen) {
   const Index first = std::find(chosen.begin(), chosen.end(), true) - chosen.begin();
@@ -87,7 +90,8 @@ inline void check_pairs(const Plan& plan, const Plan& unscaled,
                             ", or use a shorter context."});
   }
   if (const auto slowed =
-          (trained_turns > 32 && now > 0 && now * slack < frequencies(unscaled)).eval();
+          (trained_turns > 32 && now > least_frequency && now * slack < frequencies(unscaled))
+              .eval();
       slowed.any()) {
     const bool is_own =
         release && !(slowed && now * slack < frequencies(release->plan).abs()).any();
