@@ -72,7 +72,7 @@ inline void check_pairs(const Plan& plan, const Plan& unscaled,
   const Eigen::ArrayXd now = frequencies(plan).abs();
   const Eigen::ArrayXd trained_turns = turns(unscaled, usage.trained_length);
   const Eigen::ArrayXd seen_turns =
-      release ? trained_turns.max(turns(release->plan, release->length)).eval() : trained_turns;
+      release ? (trained_turns.max)(turns(release->plan, release->length)).eval() : trained_turns;
   const Index seen_length = larger(usage.trained_length, release ? release->length : 0);
   if (const auto unseen =
           (seen_turns < 1 && turns(plan, usage.target_length) > seen_turns * slack).eval();

@@ -1,7 +1,7 @@
 #pragma once
 
 #define FASTROPE_VERSION_MAJOR 0
-#define FASTROPE_VERSION_MINOR 2
+#define FASTROPE_VERSION_MINOR 3
 #define FASTROPE_VERSION_PATCH 0
 
 /// For comparisons: 1.2.3 is 10203.

@@ -39,8 +39,8 @@ struct PatchLayout {
                    "processor's merge_size");
     }
     constexpr Index max_extra = 65536;
-    if (std::min({window, tokens_before, tokens_after}) < 0 ||
-        std::max(tokens_before, tokens_after) > max_extra) {
+    if ((std::min)({window, tokens_before, tokens_after}) < 0 ||
+        (std::max)(tokens_before, tokens_after) > max_extra) {
       return Error(Code::bad_positions,
                    "a layout's window must not be negative, and it may have from 0 to 65536 tokens "
                    "before and after its patches");
