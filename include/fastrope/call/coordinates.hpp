@@ -89,24 +89,22 @@ static FASTROPE_SHARED Index sequence_of(NumberList starts, Index sequences, Ind
   return sequence;
 }
 
-static FASTROPE_SHARED PositionEntry list_entry(const Positions& positions, Index token) noexcept {
-  if (positions.axes == 1) return {token, 0, 0};
-  return positions.is_axis_major ? PositionEntry{token, positions.count, 0}
-                                 : PositionEntry{token * positions.axes, 1, 0};
-}
-
-static FASTROPE_SHARED PositionEntry ragged_entry(const Positions& positions, Index row) noexcept {
-  const Index sequence = sequence_of(positions.starts, positions.count, row);
-  return {sequence, 0, row - positions.starts.integer(sequence)};
-}
-
-static FASTROPE_INLINE PositionEntry find_position(const Positions& positions, Grid grid,
+/// `AnyGrid` is a `Grid`, or a GPU's with its own `batch_of`.
+template <class AnyGrid>
+static FASTROPE_SHARED PositionEntry find_position(const Positions& positions, const AnyGrid& grid,
                                                    Index row) noexcept {
   using Kind = Positions::Kind;
-  // A list that batch entries share starts again with each.
-  if (positions.kind == Kind::list)
-    return list_entry(positions, row < positions.count ? row : row % positions.count);
-  if (positions.kind == Kind::ragged) return ragged_entry(positions, row);
+  if (positions.kind == Kind::list) {
+    // A list that batch entries share starts again with each.
+    const Index token = row < positions.count ? row : row - grid.batch_of(row) * grid.tokens;
+    if (positions.axes == 1) return {token, 0, 0};
+    return positions.is_axis_major ? PositionEntry{token, positions.count, 0}
+                                   : PositionEntry{token * positions.axes, 1, 0};
+  }
+  if (positions.kind == Kind::ragged) {
+    const Index sequence = sequence_of(positions.starts, positions.count, row);
+    return {sequence, 0, row - positions.starts.integer(sequence)};
+  }
   if (positions.kind == Kind::constant) return {0, 0, 0};
   if (positions.kind == Kind::in_order) return {0, 0, row};
   const Index batch = grid.batch_of(row);

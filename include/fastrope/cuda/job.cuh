@@ -45,6 +45,14 @@ static inline Divider divider_for(Index divisor) noexcept {
   return {static_cast<std::uint32_t>(((Index{1} << shift) + divisor - 1) / divisor), shift};
 }
 
+struct GridJob : Grid {
+  Divider by_tokens;
+
+  FASTROPE_SHARED Index batch_of(Index row) const noexcept {
+    return by_tokens.quotient(static_cast<int>(row));
+  }
+};
+
 struct ViewJob {
   View view;
   Divider by_tokens;
@@ -89,8 +97,7 @@ struct CallJob {
   PlanView plan;  // Without turns, the angles are the table's.
   TableJob table;
   Positions positions = Positions::in_order();
-  Grid grid;
-  Divider by_tokens;
+  GridJob grid;
   int pairs;
   int parts;
   float scale;

@@ -215,8 +215,7 @@ static inline Status settle_call(CallJob& call, OperandJob* jobs, bool& is_wide,
   if (angles.grid.rows() == 0) return {};
   call.plan = angles.plan;
   call.positions = interpret(positions, angles);
-  call.grid = angles.grid;
-  call.by_tokens = divider_for(angles.grid.tokens);
+  call.grid = {angles.grid, divider_for(angles.grid.tokens)};
   call.pairs = static_cast<int>(pairs_of(angles.plan.spec));
   call.scale = static_cast<float>(scale_of(action, angles.plan.magnitude));
   call.turns_back = turns_back(action);

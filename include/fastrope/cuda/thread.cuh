@@ -29,20 +29,6 @@ static FASTROPE_SHARED void report(const CallJob& call, Fault fault) noexcept {
 #endif
 }
 
-/// `find_position` without its divisions.
-static FASTROPE_SHARED PositionEntry locate(const CallJob& call, int row) noexcept {
-  using Kind = Positions::Kind;
-  const Positions& positions = call.positions;
-  const Index batch = call.by_tokens.quotient(row);
-  const Index token = row - batch * call.grid.tokens;
-  if (positions.kind == Kind::list)
-    return list_entry(positions, row < positions.count ? row : token);
-  if (positions.kind == Kind::ragged) return ragged_entry(positions, row);
-  if (positions.kind == Kind::constant) return {0, 0, 0};
-  return positions.kind == Kind::in_order ? PositionEntry{0, 0, row}
-                                          : PositionEntry{batch, 0, token};
-}
-
 static FASTROPE_SHARED Fault position_fault(const CallJob& call, PositionEntry at,
                                             Index row) noexcept {
   const Positions& positions = call.positions;
@@ -75,7 +61,7 @@ static FASTROPE_SHARED cuda::Turn find_turn(const CallJob& call, PositionEntry a
 /// Writes this thread's share of the block's cosines and sines. If the token's position is bad, it
 /// returns false in every thread of the block.
 static FASTROPE_SHARED bool share_angles(const CallJob& call, Place place, float* angles) noexcept {
-  const PositionEntry at = locate(call, place.row);
+  const PositionEntry at = find_position(call.positions, call.grid, place.row);
   if (const Fault fault = position_fault(call, at, place.row); fault != Fault::none) {
     if (place.thread == 0) report(call, fault);
     return false;

@@ -42,9 +42,7 @@ static FASTROPE_SHARED cuda::Turn compute_turn(const PlanView& plan, float scale
   portable::Phase<float> phase{};
   for (Index axis = 0; axis < plan.axes; ++axis) {
     const TurnGroup& group = plan.turns[(head_set * plan.axes + axis) * groups + pair / per_group];
-    const Fixed at = coordinate(axis);
-    add_whole(phase, group, pair % per_group, at.whole);
-    if (at.fraction != 0) add_fraction(phase, group, pair % per_group, at.fraction);
+    add_coordinate(phase, group, pair % per_group, coordinate(axis));
   }
   const auto angle = cos_sin(phase, portable::circle_of(scale, turns_back));
   return {angle.low.raw, angle.high.raw};
