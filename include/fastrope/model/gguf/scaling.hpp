@@ -93,15 +93,13 @@ class ScalingReader {
     yarn.truncate = truncate ? *truncate != 0 : !architecture_.has(unrounded_ramp);
     keys_.require("rope.scaling.yarn_ext_factor", 1);
 
-    const auto gain = [&](double weight) {
-      return 1 + 0.1 * weight * std::log(std::fmax(factor, 1));
-    };
-    const double all_dim = read_mscale_all_dim();
-    const double mscale = keys_.nonzero("rope.scaling.mscale")
-                              .value_or(architecture_.has(deepseek_yarn) ? all_dim : 1);
-    if (architecture_.has(deepseek_yarn)) layer_.softmax_multiplier = gain(all_dim) * gain(all_dim);
-    const double derived = all_dim != 0 ? gain(mscale) / gain(all_dim) : gain(1);
-    yarn.attention_factor = yarn_magnitude(architecture_.has(compressed) ? 1 : derived);
+    Yarn weighted = yarn;
+    weighted.mscale_all_dim = read_mscale_all_dim();
+    weighted.mscale = keys_.nonzero("rope.scaling.mscale")
+                          .value_or(architecture_.has(deepseek_yarn) ? weighted.mscale_all_dim : 1);
+    if (architecture_.has(deepseek_yarn)) layer_.softmax_multiplier = weighted.softmax_multiplier();
+    yarn.attention_factor =
+        yarn_magnitude(architecture_.has(compressed) ? 1 : weighted.magnitude());
     return yarn;
   }
 

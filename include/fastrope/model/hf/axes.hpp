@@ -33,11 +33,8 @@ inline void read_three_axes(const Block& block, LayerRope& layer) {
   const Value stated = block["mrope_section"];
   const std::vector<Index> sizes = read_sections(stated, block.config.type);
   layer.axes = 3;
-  if (interleaves) {  // The first axis takes whatever the others leave, so any sum fits.
-    for (Index pair = 0; pair < pairs; ++pair) {
-      const bool has_room = pair / 3 < sizes[static_cast<std::size_t>(pair % 3)];
-      layer.axis_of_pair.push_back(has_room ? pair % 3 : 0);
-    }
+  if (interleaves) {  // Unlike `MRope`, transformers takes sections of any sum.
+    layer.axis_of_pair = interleave_sections(sizes, pairs);
     return;
   }
 

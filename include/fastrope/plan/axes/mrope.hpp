@@ -16,6 +16,17 @@ enum class Sections {
 
 namespace detail {
 
+/// The axes take turns while their sections last. The first takes whatever the others leave.
+inline std::vector<Index> interleave_sections(const std::vector<Index>& sizes, Index pairs) {
+  const auto axes = static_cast<Index>(sizes.size());
+  std::vector<Index> axis_of_pair;
+  for (Index pair = 0; pair < pairs; ++pair) {
+    const bool has_room = pair / axes < sizes[static_cast<std::size_t>(pair % axes)];
+    axis_of_pair.push_back(has_room ? pair % axes : 0);
+  }
+  return axis_of_pair;
+}
+
 /// The axis of each pair.
 inline Result<std::vector<Index>> deal_sections(const std::vector<Index>& sizes, Sections order,
                                                 Index pairs) {
@@ -35,12 +46,7 @@ inline Result<std::vector<Index>> deal_sections(const std::vector<Index>& sizes,
     return bad_parameter("MRope", {"the sum of the sections", sum},
                          text(pairs) + ", the number of pairs");
   }
-  if (order == Sections::interleaved) {
-    for (std::size_t i = 0; i < axis_of_pair.size(); ++i) {
-      const bool has_room = static_cast<Index>(i) / axes < sizes[i % sizes.size()];
-      axis_of_pair[i] = has_room ? static_cast<Index>(i) % axes : 0;
-    }
-  }
+  if (order == Sections::interleaved) return interleave_sections(sizes, pairs);
   return axis_of_pair;
 }
 

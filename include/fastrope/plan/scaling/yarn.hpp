@@ -49,6 +49,12 @@ struct Yarn {
   double mscale = 0;  ///< With `mscale_all_dim`, sets the magnitude; 0 is absent.
   double mscale_all_dim = 0;
 
+  /// What the plan multiplies rotated channels by.
+  double magnitude() const {
+    return attention_factor.value_or(
+        mscale != 0 && mscale_all_dim != 0 ? gain(mscale) / gain(mscale_all_dim) : gain(1));
+  }
+
   /// What MLA models, such as DeepSeek, also multiply their softmax scale by. It is not part of
   /// the plan, since it applies to unrotated channels too.
   double softmax_multiplier() const { return gain(mscale_all_dim) * gain(mscale_all_dim); }
@@ -68,8 +74,7 @@ struct Yarn {
     for (std::size_t i = 0; i < result.values.size(); ++i) {
       result.values[i] = detail::blend(result.values[i], factor, ramp.share(static_cast<Index>(i)));
     }
-    result.magnitude = attention_factor.value_or(
-        mscale != 0 && mscale_all_dim != 0 ? gain(mscale) / gain(mscale_all_dim) : gain(1));
+    result.magnitude = magnitude();
     return result;
   }
 
