@@ -5,8 +5,8 @@
 #include <optional>
 #include <type_traits>
 
-#include <fastrope/call.hpp>
 #include <fastrope/fill.hpp>
+#include <fastrope/rotate.hpp>
 #include <fastrope/scores.hpp>
 
 #include "arrays.hpp"
@@ -25,8 +25,8 @@ void apply(const Plan& plan, nb::handle positions, nb::handle x, nb::handle y,
   const nb::gil_scoped_release unlocked;
   require(first.with_type([&](auto element) {
     using T = decltype(element);
-    return second ? value_of(make_call(What, plan, first.as<T>(), second->as<T>())).run(*where)
-                  : value_of(make_call(What, plan, first.as<T>())).run(*where);
+    return second ? detail::run_once(What, Part{}, plan, *where, first.as<T>(), second->as<T>())
+                  : detail::run_once(What, Part{}, plan, *where, first.as<T>());
   }));
 }
 
