@@ -60,19 +60,18 @@ static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, cons
     return {Code::bad_positions, "the row or the head set is not in the table"};
   }
   if (source == nullptr || destination == nullptr) return {Code::bad_view, "a head is null"};
-  const Index distance = bytes_between(source, destination);
-  const bool in_place = distance == 0 && std::is_same_v<Source, Destination>;
-  if (!in_place && distance < spec.head_dim * size_of<Source> &&
-      distance > -spec.head_dim * size_of<Destination>) {
+  const auto writes_over = [&](const void* data, Index bytes) FASTROPE_INLINE_LAMBDA {
+    const Index distance = bytes_between(data, destination);
+    return distance < bytes && distance > -spec.head_dim * size_of<Destination>;
+  };
+  const bool in_place =
+      std::is_same_v<Source, Destination> && bytes_between(source, destination) == 0;
+  if (!in_place && writes_over(source, spec.head_dim * size_of<Source>))
     return {Code::overlap, "a destination overlaps its source without being the same head"};
-  }
 
   const Index offset = row * table.row_stride + head_set * table.head_set_stride;
-  const auto writes_over = [&](const T* angles) FASTROPE_INLINE_LAMBDA {
-    const Index apart = bytes_between(angles + offset, destination);
-    return apart < pairs_of(spec) * size_of<T> && apart > -spec.head_dim * size_of<Destination>;
-  };
-  if (writes_over(table.cos) || writes_over(table.sin))
+  const Index row_bytes = pairs_of(spec) * size_of<T>;
+  if (writes_over(table.cos + offset, row_bytes) || writes_over(table.sin + offset, row_bytes))
     return {Code::overlap, "the destination overlaps the table's row"};
 
   [[maybe_unused]] const RoundToNearest in_conversions;

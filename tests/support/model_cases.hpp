@@ -16,24 +16,22 @@ inline Values coordinates(const Json& position) {
   return position.is_array() ? position.get<Values>() : Values{position.get<double>()};
 }
 
+inline Result<Plan> plan_from(const Json& rope, double magnitude, Index axes) {
+  const Pairing pairing = rope["pairing"] == "half" ? Pairing::half : Pairing::interleaved;
+  const Spec spec{rope["head_dim"], 10000, pairing, rope["rotary_dim"], rope["rotary_offset"]};
+  const Explicit policy{rope["inv_freq"].get<Values>(), magnitude};
+  if (rope["axis_of_pair"].is_null()) return make_plan(spec, policy);
+  return make_plan(spec, OnAxes{axes, rope["axis_of_pair"].get<std::vector<Index>>(), policy});
+}
+
 inline Result<Plan> expected_plan(const Json& file) {
-  const Json& expect = file["expect"];
-  const Pairing pairing = expect["pairing"] == "half" ? Pairing::half : Pairing::interleaved;
-  const Spec spec{expect["head_dim"], 10000, pairing, expect["rotary_dim"],
-                  expect["rotary_offset"]};
-  const Explicit policy{expect["inv_freq"].get<Values>(), expect["attention_factor"]};
-  if (expect["axis_of_pair"].is_null()) return make_plan(spec, policy);
-  return make_plan(spec, OnAxes{count(coordinates(file["positions"][0])),
-                                expect["axis_of_pair"].get<std::vector<Index>>(), policy});
+  return plan_from(file["expect"], file["expect"]["attention_factor"],
+                   count(coordinates(file["positions"][0])));
 }
 
 /// A rotation of data/transformers or data/gguf_graphs, which have at most four axes.
 inline Result<Plan> recorded_plan(const Json& rope) {
-  const Pairing pairing = rope["pairing"] == "half" ? Pairing::half : Pairing::interleaved;
-  const Spec spec{rope["head_dim"], 10000, pairing, rope["rotary_dim"], rope["rotary_offset"]};
-  const Explicit policy{rope["inv_freq"].get<Values>(), rope["magnitude"]};
-  if (rope["axis_of_pair"].is_null()) return make_plan(spec, policy);
-  return make_plan(spec, OnAxes{4, rope["axis_of_pair"].get<std::vector<Index>>(), policy});
+  return plan_from(rope, rope["magnitude"], 4);
 }
 
 template <class Visit>

@@ -22,9 +22,7 @@ class Survey {
   Survey(const Plan& plan, const Evidence& evidence, Allowance allowance, Strictness strictness)
       : evidence_(evidence),
         exact_(Theory::of(plan, allowance), evidence.heads),
-        accepted_(
-            Theory::of(plan, strictness == Strictness::strict ? allowance : allowance.in_float32()),
-            evidence.heads) {
+        accepted_(Theory::of(plan, allowance.under(strictness)), evidence.heads) {
     const std::vector<double>& frequencies = exact_.theory().frequencies.values;
     for (std::size_t i = 0; i < frequencies.size(); ++i) {
       if (frequencies[i] != 0) unseen_pairs_.insert(static_cast<Index>(i) % plan.pairs());

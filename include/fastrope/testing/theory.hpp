@@ -42,6 +42,10 @@ struct Allowance {
     return wider;
   }
 
+  Allowance under(Strictness strictness) const {
+    return strictness == Strictness::strict ? *this : in_float32();
+  }
+
   /// Beyond this position, rounding an angle can hide that the position is off by one.
   double horizon() const { return 0.75 / (fewest_roundings * angle_unit); }
 

@@ -85,9 +85,7 @@ class Verifier {
       : subject_(subject),
         plan_(plan),
         allowance_(Allowance::of(subject.precision)),
-        judge_(Theory::of(plan, subject.strictness == Strictness::strict ? allowance_
-                                                                         : allowance_.in_float32()),
-               plan.head_sets()) {
+        judge_(Theory::of(plan, allowance_.under(subject.strictness)), plan.head_sets()) {
     result_.tolerance = subject.tolerance;
   }
 

@@ -32,16 +32,6 @@ static FASTROPE_INLINE bool is_vector(const Tensor& tensor, Index size) noexcept
          tensor.ne[1] == 1 && tensor.ne[2] == 1 && tensor.ne[3] == 1;
 }
 
-/// Whether the node has no more than so many parameters and sources.
-template <class Tensor>
-static FASTROPE_INLINE bool has_only(const Tensor& node, std::size_t params,
-                                     std::size_t sources) noexcept {
-  std::int32_t others = 0;
-  for (std::size_t i = params; i < sizeof node.op_params / sizeof(std::int32_t); ++i)
-    others |= node.op_params[i];
-  return others == 0 && node.src[sources] == nullptr;
-}
-
 template <class Tensor>
 static FASTROPE_INLINE Status read_norm(const Tensor& norm, const Tensor& mul,
                                         GgmlChain<Tensor>& chain) noexcept {

@@ -42,10 +42,7 @@ template <class Tensor>
 static FASTROPE_INLINE Status read_node(const Tensor& node, GgmlRope& rope) noexcept {
   constexpr std::size_t known = sizeof(GgmlParams) / sizeof(std::int32_t);
   static_assert(sizeof node.op_params >= sizeof(GgmlParams));
-  bool has_more = false;
-  for (std::size_t i = known; i < sizeof node.op_params / sizeof(std::int32_t); ++i)
-    has_more |= node.op_params[i] != 0;
-  if (has_more || node.src[3] != nullptr) return {Code::unsupported, unknown_to_ggml_compute};
+  if (!has_only(node, known, 3)) return {Code::unsupported, unknown_to_ggml_compute};
   if (node.src[0] == nullptr || node.src[1] == nullptr)
     return {Code::bad_view, "a ggml tensor is null"};
 

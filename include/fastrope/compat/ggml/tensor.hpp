@@ -33,6 +33,16 @@ static FASTROPE_INLINE bool holds(const Tensor& tensor) noexcept {
   return static_cast<int>(tensor.type) == ggml_type_of<std::remove_const_t<T>>;
 }
 
+/// Whether the node has no more than so many parameters and sources.
+template <class Tensor>
+static FASTROPE_INLINE bool has_only(const Tensor& node, std::size_t params,
+                                     std::size_t sources) noexcept {
+  std::int32_t others = 0;
+  for (std::size_t i = params; i < sizeof node.op_params / sizeof(std::int32_t); ++i)
+    others |= node.op_params[i];
+  return others == 0 && node.src[sources] == nullptr;
+}
+
 /// Whether the tensor's rows are dense arrays of `T`.
 template <class T, class Tensor>
 static FASTROPE_INLINE bool has_rows_of(const Tensor& tensor) noexcept {

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "fastrope/call/angles.hpp"
 #include "fastrope/compat/tensor.hpp"
 #include "fastrope/plan/table.hpp"
 
@@ -28,7 +29,7 @@ struct MRopeRows {
     for (Index axis = 0; axis < 3; ++axis) {
       for (Index token = 0; token < positions.sizes[1]; ++token) {
         if (position(axis, token) < 0 || position(axis, token) >= table.rows)
-          return {Code::bad_positions, "a position is not a row of the table"};
+          return {Code::bad_positions, not_a_table_row};
       }
     }
     return {};
