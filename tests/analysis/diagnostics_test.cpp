@@ -57,10 +57,9 @@ TEST(Diagnostics, DoNotWarnOfRealModelsAtTheirOwnLengths) {
        std::filesystem::directory_iterator(std::filesystem::path(FASTROPE_TEST_DATA) / "models")) {
     if (entry.path().extension() != ".json") continue;
     const Json file = read_json(entry.path());
-    LayerRope settings =
+    const LayerRope settings =
         *read_hf_config(file["config"].dump())
              ->settings(file["layer_type"].is_null() ? "" : file["layer_type"].get<std::string>());
-    if (settings.trained_length == 0) settings.trained_length = settings.context_length = 2048;
     const std::vector<Finding> findings = diagnose(settings);
     EXPECT_THAT(causes(findings, Severity::error), ElementsAre()) << entry.path();
     EXPECT_THAT(causes(findings, Severity::warning), ElementsAre()) << entry.path();

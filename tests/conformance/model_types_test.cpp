@@ -50,8 +50,11 @@ void expect_model(const ModelRope& model, const Json& record, const Json& ropes)
     expect_layer(model, layer, kind, ropes);
     if (kind.contains("indexer")) indexed_types.insert(layer.type);
   }
-  for (const std::string& type : model.rotating_types())
-    EXPECT_EQ(model.settings(type)->indexer.has_value(), indexed_types.count(type) == 1) << type;
+  for (const std::string& type : model.rotating_types()) {
+    const LayerRope settings = *model.settings(type);
+    EXPECT_EQ(settings.indexer.has_value(), indexed_types.count(type) == 1) << type;
+    EXPECT_EQ(settings.context_length, record.value("length", settings.context_length)) << type;
+  }
 }
 
 TEST(ModelTypes, RotateAsInTransformersInEveryLayer) {

@@ -72,7 +72,9 @@ void expect_model(const ModelRope& model, const Json& record, const Json& rotati
     ASSERT_EQ(layer.rotates, letters[i] != '-') << "layer " << i;
     if (!layer.rotates || !compared.insert(layer.type + letters[i]).second) continue;
     const std::size_t index = record["rotations"][static_cast<std::size_t>(letters[i] - 'a')];
-    expect_rotation(*model.settings(layer.type), rotations[index]);
+    const LayerRope settings = *model.settings(layer.type);
+    expect_rotation(settings, rotations[index]);
+    EXPECT_EQ(settings.context_length, record.value("length", settings.context_length));
   }
 }
 

@@ -17,7 +17,7 @@ from cases import DEPARTURES, SEQ_LEN, cases
 from heads import record_heads
 from listing import table, tower_rows, write_page
 from measure import measure
-from rig import modeling, text_config
+from rig import length_of, load_config, modeling, text_config
 from rows import index_in, write_rows
 from tower_cases import record_tower_types
 from towers import record_towers
@@ -61,7 +61,8 @@ def record_types(model_types, folder, keep_all):
             config = json.loads(
                 json.dumps(case.config), object_pairs_hook=lambda p: dict(sorted(p))
             )
-            records.append(dict(name=name, config=config, **optional, **result))
+            length = length_of(text_config(load_config(case.config)))
+            records.append(dict(name=name, config=config, **optional, **result, length=length))
             if not case.may_refuse:
                 recorded.add(model_type)
     write_rows(folder, ropes=ropes, cases=records)

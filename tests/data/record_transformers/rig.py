@@ -45,6 +45,11 @@ def text_config(config):
     return config if is_whole else text_config(inner)
 
 
+def length_of(config):
+    """The `max_position_embeddings` of a loaded config, or 0."""
+    return getattr(config, "max_position_embeddings", None) or 0
+
+
 def modeling(config_class):
     name = config_class.__module__.replace(".configuration_", ".modeling_")
     if importlib.util.find_spec(name) is None:  # The type runs on another's code.

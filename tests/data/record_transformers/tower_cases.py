@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from cases import NEEDS as TEXT_NEEDS
 from listing import table
-from rig import load_config, text_config
+from rig import length_of, load_config, text_config
 from rows import index_in, write_rows
 from tower_rig import TOKENS, pattern, queries
 from transformers.models.auto.configuration_auto import CONFIG_MAPPING
@@ -169,7 +169,7 @@ def all_cases(root):
         inner, path = innermost(model_type)
         own = dict(model_type=model_type)
         yield model_type, Case("default", own, path)
-        own |= OUTER_NEEDS.get(model_type, {})
+        own = own | OUTER_NEEDS.get(model_type, {})
         sized = dict(other_sizes(inner), model_type=inner)
         yield model_type, Case("other sizes", own | nested(path, sized), path)
 
@@ -232,7 +232,7 @@ def measure(case, grid_types, rotations):
         else:
             index = index_in(rotations, rotation(config, grid, query, is_reordered))
             letters += string.ascii_lowercase[index_in(kinds, index)]
-    return dict(layers=letters, rotations=kinds)
+    return dict(layers=letters, rotations=kinds, length=length_of(config))
 
 
 def record_tower_types(root, folder, keep_all):

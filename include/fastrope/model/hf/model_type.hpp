@@ -63,6 +63,7 @@ struct Sizes {
   Index width = 0;
   Index heads = 0;
   Index layers = 0;
+  Index length = 0;    // `max_position_embeddings`.
   Index head_dim = 0;  // Otherwise, the width over the heads.
 };
 

@@ -34,8 +34,8 @@ inline constexpr ModelType own_code_types[] = {
     interleaved("params.json", 0).reads(OwnKeys::params).with(may_be_mla | no_rope_list | never_scaled),
     half("phi-msft", 10000).rotary(32).with(fixed_base | never_scaled),
     half("phi3small", 0).with(phi3_rules | mscale_per_list),
-    half("qwen", 10000, {0, 0, 0, 128}).partial(1).reads(OwnKeys::qwen),
-    half("qwen3_asr_text", 0, {0, 0, 0, 128}).on(Axes::interleaved, {24, 20, 20}),
+    half("qwen", 10000, {0, 0, 0, 0, 128}).partial(1).reads(OwnKeys::qwen),
+    half("qwen3_asr_text", 0, {0, 0, 0, 0, 128}).on(Axes::interleaved, {24, 20, 20}),
     half("xverse", 10000),
 };
 

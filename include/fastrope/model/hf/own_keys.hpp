@@ -81,6 +81,8 @@ inline void read_scaled_rope(const Config& config, LayerRope& layer) {
   const Llama3 policy{factor.above(0).value_or(is_llama4 ? 16 : 8), 8192, 1,
                       high.above(0).value_or(is_llama4 ? 1 : 4)};
   set_scaling(key, policy, policy.trained_length, layer);
+  // As transformers' converter has it for Llama 3.1 and 3.2.
+  if (!is_llama4 && layer.context_length == 0) layer.context_length = 131072;
 }
 
 inline void read_mistral_keys(const Config& config, LayerRope& layer) {

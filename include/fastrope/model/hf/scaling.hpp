@@ -45,6 +45,15 @@ inline std::string read_kind(const Block& block) {
   return "default";
 }
 
+/// The key that holds the length of the context, which is absent if none does.
+inline Value stated_length(const Config& config) {
+  for (const char* key : {"max_position_embeddings", "n_positions", "seq_length", "max_seq_len",
+                          "model_max_length"}) {
+    if (Value value = config[key]) return value;
+  }
+  return config["max_position_embeddings"];
+}
+
 class ScalingReader {
  public:
   explicit ScalingReader(const Block& block)
@@ -83,13 +92,10 @@ class ScalingReader {
 
  private:
   Index context_length() const {
-    for (const char* key : {"max_position_embeddings", "n_positions", "seq_length", "max_seq_len",
-                            "model_max_length"}) {
-      if (const Value value = block_.config[key]) return value.whole().value_or(0);
-    }
-    return 0;
+    return stated_length(block_.config).whole().value_or(type_.sizes.length);
   }
 
+  /// A scaling that depends on it needs it stated, as a default is seldom what a model trained at.
   Index length() const { return length_in(block_.config["max_position_embeddings"]); }
 
   Index trained_length() const {

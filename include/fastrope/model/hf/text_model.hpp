@@ -182,8 +182,10 @@ class TextModelFinder {
     if (wrapper_->base > 0) type.base = wrapper_->base;
     if (wrapper_->registers > 0) type.patches.usual = wrapper_->registers;
     const Sizes& own = wrapper_->sizes;
-    const Index head_dim = own.head_dim > 0 && !type.is_mla ? own.head_dim : type.sizes.head_dim;
-    if (own.width > 0) type.sizes = {own.width, own.heads, own.layers, head_dim};
+    Sizes& sizes = type.sizes;
+    if (own.width > 0) sizes = {own.width, own.heads, own.layers, sizes.length, sizes.head_dim};
+    if (own.length > 0) sizes.length = own.length;
+    if (own.head_dim > 0 && !type.is_mla) sizes.head_dim = own.head_dim;
     return type;
   }
 
