@@ -88,7 +88,7 @@ TEST(HfConfig, RefusesWhatItWouldHaveToGuess) {
   const Case cases[] = {
       {"llama9", "", "\"llama9\" is not supported"},
       {"llama", R"("rope_theta": "1e4")", "rope_theta must be a finite number"},
-      {"llama", R"("rope_theta": NaN)", "rope_theta must be a finite number"},
+      {"llama", R"("rope_theta": NaN)", "rope_theta must be a finite number, but is NaN"},
       {"llama", R"("rope_theta": -1)", "rope_theta must be above 1"},
       {"llama", R"("rope_theta": 1e4, "rope_parameters": {"rope_theta": 5e5})",
        "but rope_parameters.rope_theta is"},
@@ -317,6 +317,7 @@ TEST(HfConfig, ReadsParamsJson) {
   EXPECT_TRUE(same_plan(params(R"("dim": 4096, "multiple_of": 256)")->plan(),
                         make_plan({128, 1e4, Pairing::interleaved})));
   EXPECT_TRUE(same_plan(params(scaled + "4096")->plan(), make_plan(spec, Llama3{8, 8192})));
+  EXPECT_EQ(params(scaled + "4096")->settings()->context_length, 131072);
   EXPECT_TRUE(refused(params(scaled + "2048"), Code::bad_model, "state rope_scaling_factor"));
   EXPECT_TRUE(refused(params(R"("dim": 4096)"), Code::bad_model, "rope_theta is missing"));
 

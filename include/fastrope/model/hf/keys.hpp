@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -165,8 +166,12 @@ class Value {
 
   std::string shown() const {
     if (!*this) return "missing";
-    return json_->is_structured() ? std::string("an ") + json_->type_name()
-                                  : excerpt(json_->dump());
+    if (json_->is_structured()) return std::string("an ") + json_->type_name();
+    const std::string spelled = json_->dump();
+    for (const std::string_view word : non_finite_words) {
+      if (spelled == stand_in_for(word)) return std::string(word);
+    }
+    return excerpt(spelled);
   }
 
   Reading* reading_;

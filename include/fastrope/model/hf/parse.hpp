@@ -98,8 +98,14 @@ inline std::size_t skip_string_or_comment(std::string_view text, std::size_t fir
   return i;
 }
 
-/// Python writes `Infinity` and `NaN`, as in Mamba hybrids' `time_step_limit`, which JSON lacks.
-/// Each becomes a string of the same length, so that errors keep their columns.
+/// Python writes these, as in Mamba hybrids' `time_step_limit`, but JSON lacks them.
+inline constexpr std::string_view non_finite_words[] = {"-Infinity", "Infinity", "NaN"};
+
+/// A string that is as long as `word` with its quotes, so that errors keep their columns.
+inline std::string stand_in_for(std::string_view word) {
+  return '"' + std::string(word.size() - 2, '\x7f') + '"';
+}
+
 inline std::string quote_non_finite(std::string_view text) {
   std::string result(text);
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -107,9 +113,9 @@ inline std::string quote_non_finite(std::string_view text) {
       i = skip_string_or_comment(text, i);
       continue;
     }
-    for (const std::string_view word : {"-Infinity", "Infinity", "NaN"}) {
+    for (const std::string_view word : non_finite_words) {
       if (text[i] != word[0] || text.compare(i, word.size(), word) != 0) continue;
-      result[i] = result[i + word.size() - 1] = '"';
+      result.replace(i, word.size(), stand_in_for(word));
       i += word.size() - 1;
       break;
     }
