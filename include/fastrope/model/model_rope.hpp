@@ -35,8 +35,11 @@ class ModelRope {
   /// A type without settings does not rotate.
   using Types = std::map<std::string, std::optional<LayerRope>, std::less<>>;
 
-  ModelRope(Types types, std::vector<Layer> layers)
-      : types_(std::move(types)), layers_(std::move(layers)) {
+  /// @param further_types  Those of `types` that the layers use beside their own.
+  ModelRope(Types types, std::vector<Layer> layers, std::vector<std::string> further_types = {})
+      : types_(std::move(types)),
+        layers_(std::move(layers)),
+        further_types_(std::move(further_types)) {
     for (Layer& layer : layers_) {
       const auto found = types_.find(layer.type);
       if (layer.rotates && found != types_.end() && found->second)
@@ -60,13 +63,21 @@ class ModelRope {
     return names;
   }
 
+  /// Every type that the model needs a plan for: `rotating_types()`, then those that its layers use
+  /// beside their own, such as LTX-2's "audio".
+  std::vector<std::string> plan_types() const {
+    std::vector<std::string> names = rotating_types();
+    if (!layers_.empty()) names.insert(names.end(), further_types_.begin(), further_types_.end());
+    return names;
+  }
+
   /// @param layer_type  Empty for any, if all layers that rotate do so alike.
   Result<LayerRope> settings(std::string_view layer_type = {}) const {
     if (layer_type.empty()) return common_settings();
     const auto found = types_.find(layer_type);
     if (found == types_.end()) {
       return Error(Code::bad_model, "the model has no layer type \"" + std::string(layer_type) +
-                                        "\"; those that rotate are " + rotating_names());
+                                        "\"; those that rotate are " + listed(plan_types()));
     }
     if (!found->second)
       return Error(Code::no_rope, "the model's " + found->first + " layers have no RoPE");
@@ -151,13 +162,11 @@ class ModelRope {
     for (auto name = names.begin() + 1; name != names.end(); ++name) {
       if (!detail::alike(first, *types_.find(*name)->second)) {
         return Error(Code::bad_model,
-                     "the model's layer types differ in RoPE; name one of " + rotating_names());
+                     "the model's layer types differ in RoPE; name one of " + listed(names));
       }
     }
     return first;
   }
-
-  std::string rotating_names() const { return listed(rotating_types()); }
 
   static std::string listed(const std::vector<std::string>& names) {
     std::string list;
@@ -167,6 +176,7 @@ class ModelRope {
 
   Types types_;
   std::vector<Layer> layers_;
+  std::vector<std::string> further_types_;
   Placement placement_;
   std::map<std::string, std::shared_ptr<const Result<ModelRope>>, std::less<>> towers_;
 };

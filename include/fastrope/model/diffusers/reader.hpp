@@ -30,7 +30,12 @@ class Reader {
     if (rotates) read_types();
     const Layer layer{std::string(full_attention), rotates};
     types_.try_emplace(layer.type);
-    ModelRope model(std::move(types_), std::vector<Layer>(static_cast<std::size_t>(count), layer));
+    std::vector<std::string> further;
+    for (const auto& type : types_) {
+      if (type.first != layer.type) further.push_back(type.first);
+    }
+    ModelRope model(std::move(types_), std::vector<Layer>(static_cast<std::size_t>(count), layer),
+                    std::move(further));
     model.place_by(layout_);
     return model;
   }
