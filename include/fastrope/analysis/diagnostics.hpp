@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "fastrope/analysis/bounds.hpp"
@@ -62,7 +63,13 @@ inline std::string name_pairs(const Eigen::Array<bool, Eigen::Dynamic, 1>& chose
 struct Release {
   Plan plan;
   Index length;
+  bool ran_unscaled;  // At the trained length. Otherwise the length before scaling is not known.
 };
+
+inline bool has_trained_length(const Scaling& scaling) {
+  return std::holds_alternative<Yarn>(scaling) || std::holds_alternative<Llama3>(scaling) ||
+         std::holds_alternative<DynamicNtk>(scaling) || std::holds_alternative<LongRope>(scaling);
+}
 
 inline void check_pairs(const Plan& plan, const Plan& unscaled,
                         const std::optional<Release>& release, const analysis::Usage& usage,
@@ -71,11 +78,12 @@ inline void check_pairs(const Plan& plan, const Plan& unscaled,
   constexpr double slack = 1 + 1e-6;  // GGUF files hold float32.
   const Eigen::ArrayXd now = frequencies(plan).abs();
   const Eigen::ArrayXd trained_turns = turns(unscaled, usage.trained_length);
-  const Eigen::ArrayXd seen_turns =
-      release ? (trained_turns.max)(turns(release->plan, release->length)).eval() : trained_turns;
+  Eigen::ArrayXd seen_turns = release ? turns(release->plan, release->length) : trained_turns;
+  if (release && release->ran_unscaled) seen_turns = (seen_turns.max)(trained_turns);
   const Index seen_length = larger(usage.trained_length, release ? release->length : 0);
-  if (const auto unseen =
-          (seen_turns < 1 && turns(plan, usage.target_length) > seen_turns * slack).eval();
+  if (const auto unseen = (seen_turns < 1 && now > least_frequency &&
+                           turns(plan, usage.target_length) > seen_turns * slack)
+                              .eval();
       unseen.any()) {
     const double stretch =
         static_cast<double>(usage.target_length) / static_cast<double>(seen_length);
@@ -176,8 +184,11 @@ inline std::vector<Finding> diagnose(const LayerRope& settings, Usage usage = {}
                         "Use the training plan, or train further with this one."});
   }
   std::optional<detail::Release> release;
-  if (const Result<Plan> own = settings.plan(settings.context_length); own && is_released)
-    release = {*own, settings.context_length};
+  if (const Result<Plan> own = settings.plan(settings.context_length); own && is_released) {
+    release = {*own, settings.context_length,
+               settings.trained_length < settings.context_length ||
+                   detail::has_trained_length(settings.scaling)};
+  }
   detail::check_pairs(*plan, *make_plan(trained_spec), release, usage, findings);
   detail::check_base(*plan, trained_spec.base, usage, findings);
   return findings;
