@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -135,10 +137,6 @@ inline double perplexity(double total_surprise, const std::vector<Index>& ids) {
   return std::exp(total_surprise / static_cast<double>(ids.size() - 1));
 }
 
-inline double perplexity(const Matrix& logits, const std::vector<Index>& ids) {
-  return perplexity(surprise(logits, ids), ids);
-}
-
 struct Reading {
   double surprise = 0;
   Matrix logits;  ///< A row for the last token, or for each.
@@ -146,19 +144,22 @@ struct Reading {
 
 enum class KeptLogits { last, all };
 
-/// Feeds a prompt in pieces, since attention takes memory for each new token times each cached one.
-inline Reading read_prompt(Decoder& decoder, const std::vector<Index>& ids, KeptLogits kept) {
+/// Feeds a prompt, or its tokens from `begin` to `end`. It goes in pieces, since attention takes
+/// memory for each new token times each cached one.
+inline Reading read_prompt(Decoder& decoder, const std::vector<Index>& ids, KeptLogits kept,
+                           std::size_t begin = 0, std::size_t end = SIZE_MAX) {
   decoder.check(ids);
-  constexpr Index piece = 256;
-  const auto count = static_cast<Index>(ids.size());
+  constexpr std::size_t piece = 256;
+  end = std::min(end, ids.size());
   Reading reading;
-  for (Index first = 0; first < count; first += piece) {
-    const auto begin = ids.begin() + first;
-    const Matrix logits = decoder.feed({begin, begin + std::min(piece, count - first)});
-    reading.surprise += surprise(logits, ids, static_cast<std::size_t>(first));
+  for (std::size_t first = begin; first < end; first += piece) {
+    const Matrix logits =
+        decoder.feed({ids.data() + first, ids.data() + std::min(first + piece, end)});
+    reading.surprise += surprise(logits, ids, first);
     if (kept == KeptLogits::all) {
-      reading.logits.resize(count, logits.cols());  // Only the first piece changes the size.
-      reading.logits.middleRows(first, logits.rows()) = logits;
+      // Only the first piece changes the size.
+      reading.logits.resize(static_cast<Index>(end - begin), logits.cols());
+      reading.logits.middleRows(static_cast<Index>(first - begin), logits.rows()) = logits;
     } else {
       reading.logits = logits.bottomRows(1);
     }

@@ -57,6 +57,7 @@ Decoder make_decoder(const Model& model, const Options& options) {
 }
 
 void run(const Options& options) {
+  if (!options.logits_path.empty()) require_writable(options.logits_path);
   const Model model = load_model(options.folder);
   Decoder decoder = make_decoder(model, options);
   const Reading prompt = profiled("prompt", options, decoder, [&] {

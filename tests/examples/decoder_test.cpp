@@ -26,7 +26,7 @@ TEST(DecoderExample, AgreesWithTransformersWhereverItStarts) {
     Decoder decoder(model, *model.rope.plan(), 60, start);
     const Matrix logits = decoder.feed(ids);
     EXPECT_TRUE(close_to(doubles(logits.data(), logits.size()), expected["logits"], 1e-4));
-    EXPECT_NEAR(perplexity(logits, ids), expected["perplexity"], 1e-3);
+    EXPECT_NEAR(perplexity(surprise(logits, ids), ids), expected["perplexity"], 1e-3);
     EXPECT_EQ(generate(decoder, logits, 12), expected["generated"].get<std::vector<Index>>());
     EXPECT_THROW(decoder.feed({24}), std::runtime_error);
   }

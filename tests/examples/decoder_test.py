@@ -54,6 +54,11 @@ class Decoder(unittest.TestCase):
                 self.assert_refused(run(*arguments, stdout=full), "cannot write")
         self.assert_refused(run("1,2", "--logits", "/dev/full"), "cannot write")
 
+    def test_the_path_for_logits_is_checked_before_the_work(self):
+        done = run("1,2", "--logits", MODEL / "absent" / "logits")
+        self.assert_refused(done, "cannot write")
+        self.assertEqual(done.stdout, "")
+
     @unittest.skipUnless(hasattr(os, "wait4"), "needs wait4")
     def test_memory_is_not_quadratic_in_the_prompt(self):
         self.assertLess(peak_memory(4096), 2 * peak_memory(2048))
