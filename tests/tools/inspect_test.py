@@ -2,6 +2,7 @@
 
 import json
 import math
+import struct
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,23 @@ def case(name):
 
 def run(*arguments):
     return subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True)
+
+
+def write_gguf(path, keys, divisors):
+    def text(string):
+        return struct.pack("<Q", len(string)) + string.encode()
+
+    def typed(value):
+        if isinstance(value, str):
+            return struct.pack("<I", 8) + text(value)
+        return struct.pack(*(("<II", 4) if isinstance(value, int) else ("<If", 6)), value)
+
+    head = b"GGUF" + struct.pack("<IQQ", 3, bool(divisors), len(keys))
+    head += b"".join(text(key) + typed(value) for key, value in keys.items())
+    if divisors:
+        head += text("rope_freqs.weight") + struct.pack("<IQIQ", 1, len(divisors), 0, 0)
+    path.write_bytes(head + bytes(-len(head) % 32) + struct.pack(f"<{len(divisors)}f", *divisors))
+    return path
 
 
 class Inspect(unittest.TestCase):
@@ -42,6 +60,18 @@ class Inspect(unittest.TestCase):
         self.assertEqual(len(actual), len(expected))
         for a, b in zip(actual, expected):
             self.assertAlmostEqual(a, b, delta=2e-6 * b)
+
+    def assert_extends(self, before, after, length):
+        """No slow pair meets a new angle, one of them goes as far as it may, and the fastest stays."""
+        known = before["length"]
+        pairs = zip(before["frequencies"], after["frequencies"])
+        shares = [new * length / (old * known) for old, new in pairs if old * known < 2 * math.pi]
+        self.assertTrue(0.97 < max(shares) < 1 + 1e-6, shares)
+        self.assertEqual(after["frequencies"][0], before["frequencies"][0])
+
+    def skip_without_ggml(self):
+        if "without ggml" in run("show", ROOT / "tests/data/gguf/llama_rope_freqs.gguf").stderr:
+            self.skipTest("needs ggml")
 
     def test_show_lists_each_layer_type(self):
         folder = self.save(case("gemma3_27b_v5_global")["config"])
@@ -112,6 +142,11 @@ class Inspect(unittest.TestCase):
             findings = self.report("check", self.save(case(name)["config"]))["findings"]
             self.assertLessEqual({finding["severity"] for finding in findings}, {"note"}, name)
 
+    def test_a_scaled_model_gets_a_warning_past_its_own_length(self):
+        for name in ("llama31_8b", "gemma3_27b_v5_global", "phi4_mini_long"):
+            report = self.report("check", self.save(case(name)["config"]), "--length", "200k")
+            self.assertIn("beyond any seen in the first 131072", report["findings"][0]["cause"])
+
     def test_an_extension_keeps_slow_pairs_within_the_angles_that_they_know(self):
         for name in (
             "llama31_8b",
@@ -137,10 +172,82 @@ class Inspect(unittest.TestCase):
             if not name.startswith("gemma3"):
                 self.assertEqual(after["frequencies"][0], before["frequencies"][0], name)
 
+    def test_each_kind_of_config_is_extended_by_keys_that_its_code_reads(self):
+        sizes = dict(hidden_size=1024, n_head=16, n_layer=2, max_position_embeddings=8192)
+        ntk = dict(position_embedding_type="rope", rope_scaling=dict(type="ntk", factor=4.0))
+        params = dict(dim=4096, n_heads=32, n_layers=4, rope_theta=5e5)
+        length = "max_position_embeddings"
+        for config, changed in [
+            (dict(model_type="mimo_v2_flash", swa_rope_theta=2e4), {length, "rope_parameters"}),
+            (dict(model_type="apertus"), {length, "rope_scaling"}),
+            (
+                dict(sizes, model_type="phi3small", rope_embedding_base=1e6),
+                {length, "rope_scaling"},
+            ),
+            (dict(sizes, **ntk, model_type="new", rope_theta=2e4), {length, "rope_theta"}),
+            (
+                dict(sizes, model_type="openelm", rope_freq_constant=1e4),
+                {length, "rope_freq_constant"},
+            ),
+            (dict(params, max_position_embeddings=32768), {length, "yarn"}),
+            (dict(params, use_scaled_rope=True), {"rope_theta"}),
+        ]:
+            before = self.report("show", self.save(config))["plans"]
+            target = 3 * before[0]["length"]
+            settings = self.report("recommend", self.save(config), "--length", target)["settings"]
+            self.assertEqual(set(settings), changed)
+            after = self.report("show", self.save({**config, **settings}), "--length", target)[
+                "plans"
+            ]
+            self.assert_extends(before[0], after[0], target)
+            self.assertEqual([p["code"] for p in before[1:]], [p["code"] for p in after[1:]])
+            if config.get("model_type") == "phi3small":
+                lists = {f"{a}_{b}" for a in ("short", "long") for b in ("factor", "mscale")}
+                self.assertEqual(
+                    set(settings["rope_scaling"]), {*lists, "type", f"original_{length}"}
+                )
+
+    def test_a_gguf_file_is_extended_by_its_own_keys(self):
+        self.skip_without_ggml()
+        sizes = {"block_count": 1, "embedding_length": 4096, "attention.head_count": 32}
+        sizes.update({"context_length": 131072, "rope.freq_base": 5e5})
+        keys = {"general.architecture": "llama", **{f"llama.{k}": v for k, v in sizes.items()}}
+        llama3 = case("llama31_8b")["expect"]["inv_freq"]
+        for divisors in ([], [5e5 ** (-i / 64) / llama3[i] for i in range(64)]):
+            file = write_gguf(self.scratch / "model.gguf", keys, divisors)
+            before = self.report("show", file)["plans"][0]
+            self.assertEqual(
+                {f["severity"] for f in self.report("check", file)["findings"]}, {"note"}
+            )
+            self.assertIn("warning", run("check", file, "--length", "320k").stdout)
+            printed = run("recommend", file, "--length", "320k").stdout
+            self.assertIn(
+                ",llama.rope.scaling.type=str:yarn,llama.rope.scaling.factor=float:2.5,", printed
+            )
+            settings = self.report("recommend", file, "--length", "320k")["settings"]
+            after = self.report("show", write_gguf(file, {**keys, **settings}, divisors))["plans"][
+                0
+            ]
+            self.assert_extends(before, after, after["length"])
+            self.assertEqual(after["length"], 320 << 10)
+
+    def test_recommend_says_why_a_model_cannot_be_extended(self):
+        for config, cause in [
+            (dict(model_type="gptj"), "no scaling and a fixed base"),
+            (dict(model_type="pixtral"), "on a grid"),
+            (dict(_class_name="FluxTransformer2DModel"), "on a grid"),
+        ]:
+            done = run("recommend", self.save(config), "--length", "1m")
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(cause, done.stderr)
+
     def test_show_reaches_towers_and_the_audio_of_ltx2(self):
         folder = self.save({"_class_name": "LTX2VideoTransformer3DModel"})
         types = [plan["layer_type"] for plan in self.report("show", folder)["plans"]]
         self.assertEqual(types[1:], ["audio", "cross"])
+        other = {"_class_name": "LTX2VideoTransformer3DModel", "audio_attention_head_dim": 32}
+        done = run("compare", folder, self.save(other, "other"), "--json")
+        self.assertEqual([d["where"] for d in json.loads(done.stdout)["differences"]], types[1:])
         config = ROOT / "tests/data/towers/qwen2_5_vl.json"
         self.assertEqual(self.report("show", config)["towers"], ["vision"])
         self.assertEqual(
@@ -173,8 +280,7 @@ class Inspect(unittest.TestCase):
 
     def test_compare_allows_for_the_converter(self):
         gguf = ROOT / "tests/data/gguf/llama_rope_freqs.gguf"
-        if "without ggml" in run("show", gguf).stderr:
-            self.skipTest("needs ggml")
+        self.skip_without_ggml()
         config = {**case("llama32_1b")["config"], "num_hidden_layers": 1}
         report = self.report("compare", self.save(config), gguf)
         self.assertTrue(report["same"] and report["pairing_converted"])
@@ -184,6 +290,13 @@ class Inspect(unittest.TestCase):
         config.get("text_config", config).update(num_hidden_layers=1)
         done = run("compare", self.save(config), gguf.with_name("qwen2vl_sections.gguf"))
         self.assertEqual(done.returncode, 0, done.stdout)
+
+    def test_compare_allows_for_the_conversion_of_a_params_json(self):
+        params = dict(dim=4096, n_heads=32, n_layers=2, rope_theta=5e5, use_scaled_rope=True)
+        (self.scratch / "params.json").write_text(json.dumps(params))
+        config = {**case("llama31_8b")["config"], "num_hidden_layers": 2}
+        report = self.report("compare", self.save(config), self.scratch)
+        self.assertTrue(report["same"] and report["pairing_converted"])
 
     def test_plots_cover_each_layer_type_and_leave_out_still_pairs(self):
         folder = self.save(case("gemma4_global")["config"])

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -17,7 +19,7 @@ namespace inspect {
 /// The differences between two layers, in words.
 class Differences {
  public:
-  /// @param converted  One file is a GGUF and the other is not, so the pairing may change.
+  /// @param converted  The files differ in format, so the pairing may change.
   Differences(const fr::Result<fr::LayerRope>& a, const fr::Result<fr::LayerRope>& b,
               bool converted) {
     if (!a || !b) {
@@ -104,19 +106,42 @@ class Differences {
   std::string when_;
 };
 
-inline fr::Result<fr::LayerRope> settings_of_layer(const fr::ModelRope& model, std::size_t index) {
-  const fr::Layer& layer = model.layers()[index];
-  if (!layer.rotates) return fr::Error(fr::Code::no_rope, "the layer has no RoPE");
-  return model.settings(layer.type);
+/// Nothing for a layer that does not rotate.
+using RotatingType = std::optional<std::string>;
+
+inline RotatingType rotating_type(const fr::Layer& layer) {
+  return layer.rotates ? RotatingType(layer.type) : std::nullopt;
+}
+
+inline fr::Result<fr::LayerRope> settings_if_any(const Input& input, const RotatingType& type) {
+  if (!type) return fr::Error(fr::Code::no_rope, "the layer has no RoPE");
+  return input.model.settings(*type);
+}
+
+enum class Format { config, params, gguf };
+
+inline Format format_of(const Input& input) {
+  namespace hf = fr::detail::hf;
+  if (input.gguf) return Format::gguf;
+  const hf::Json root = *hf::parse(input.config);
+  hf::Reading reading;
+  return hf::stated_type({reading, &root, ""}) == "params.json" ? Format::params : Format::config;
 }
 
 inline Report compare(const Input& first, const Options& options) {
   const Input second = read_input(options.other_path, options);
-  const bool converted = first.config.empty() != second.config.empty();
+  const bool converted = format_of(first) != format_of(second);
   const std::vector<fr::Layer>& ours = first.model.layers();
   const std::vector<fr::Layer>& theirs = second.model.layers();
   Report report{"", {{"differences", Json::array()}}};
   bool repaired = false;
+  std::map<std::pair<RotatingType, RotatingType>, Differences> compared;
+  const auto of_types = [&](const RotatingType& a, const RotatingType& b) {
+    const auto entry = compared.try_emplace({a, b}, settings_if_any(first, a),
+                                            settings_if_any(second, b), converted);
+    repaired = repaired || entry.first->second.repaired;
+    return entry.first->second;
+  };
   const auto add = [&](const std::string& where, const std::set<Index>& layers,
                        const std::vector<std::string>& found) {
     if (found.empty()) return;
@@ -126,26 +151,22 @@ inline Report compare(const Input& first, const Options& options) {
     for (const std::string& line : found) report.text += "  " + line + "\n";
   };
 
-  if (ours.empty() || theirs.empty()) {
-    std::set<std::string> types;
-    for (const Input* input : {&first, &second}) {
-      for (const std::string& type : chosen_types(*input, options)) types.insert(type);
-    }
-    for (const std::string& type : types) {
-      const Differences layer(first.model.settings(type), second.model.settings(type), converted);
-      repaired = repaired || layer.repaired;
-      add(printable(type), {}, layer.found);
-    }
-  } else if (ours.size() != theirs.size()) {
-    add("The models", {}, {"layers: " + digits(ours.size()) + " against " + digits(theirs.size())});
+  // Types that no layer stands for are compared by name.
+  const bool has_layers = !ours.empty() && !theirs.empty();
+  std::set<std::string> types;
+  for (const Input* input : {&first, &second}) {
+    const std::vector<std::string> all = input->model.plan_types();
+    const std::size_t own = has_layers ? input->model.rotating_types().size() : 0;
+    types.insert(all.begin() + static_cast<std::ptrdiff_t>(own), all.end());
   }
+  for (const std::string& type : types) add(printable(type), {}, of_types(type, type).found);
+  if (has_layers && ours.size() != theirs.size())
+    add("The models", {}, {"layers: " + digits(ours.size()) + " against " + digits(theirs.size())});
 
   std::vector<std::pair<std::vector<std::string>, std::set<Index>>> groups;
   for (std::size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
-    Differences layer(settings_of_layer(first.model, i), settings_of_layer(second.model, i),
-                      converted);
+    Differences layer = of_types(rotating_type(ours[i]), rotating_type(theirs[i]));
     layer.query_scales(ours[i].query_scale, theirs[i].query_scale);
-    repaired = repaired || layer.repaired;
     auto group = std::find_if(groups.begin(), groups.end(),
                               [&](const auto& known) { return known.first == layer.found; });
     if (group == groups.end()) group = groups.insert(group, {layer.found, {}});

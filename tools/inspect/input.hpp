@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <optional>
 #include <set>
 #include <stdexcept>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include <fastrope/analysis.hpp>
@@ -47,7 +49,9 @@ struct Options {
 struct Input {
   std::string name;
   fr::ModelRope model;
-  std::string config{};  ///< The text of config.json, if that is the source.
+  /// The source, unless flags are: the text of a config, or a GGUF file.
+  std::string config{};
+  std::shared_ptr<const fr::GgufLookup> gguf{};
 };
 
 /// What a command has to say, for people and for scripts.
@@ -81,20 +85,23 @@ inline fr::Result<fr::ModelRope> read_config(const std::string& text, const Opti
                               : fr::read_hf_config(text, fr::Like{options.like}, options.pairing);
 }
 
-/// Gemma 3's released configs leave their length to the default in transformers.
-inline Input input_from_config(const std::string& name, const std::string& text,
-                               const Options& options) {
-  Input input{name, value_of(read_config(text, options)), text};
-  Json root = *fr::detail::hf::parse(text);
-  if (root["model_type"] == "gemma3" && root["text_config"].is_object() &&
-      !root.contains("max_position_embeddings") &&
-      root["text_config"].emplace("max_position_embeddings", 131072).second)
-    input.model = value_of(read_config(root.dump(), options));
-  return input;
+inline fr::Result<fr::ModelRope> read_gguf(const fr::GgufLookup& file, const Options& options) {
+  return options.like.empty() ? fr::read_gguf(file) : fr::read_gguf(file, fr::Like{options.like});
+}
+
+/// A reader's error may name its argument `Like`, which is an option here.
+inline fr::ModelRope model_of(fr::Result<fr::ModelRope> model) {
+  if (model) return *std::move(model);
+  const std::string message = model.error().message();
+  throw std::runtime_error(message +
+                           (message.find("Like") != std::string::npos ? " (--like)" : ""));
 }
 
 inline Input read_file(std::filesystem::path path, const Options& options) {
-  if (std::filesystem::is_directory(path)) path /= "config.json";
+  if (std::filesystem::is_directory(path)) {
+    const bool has_only_params = !exists(path / "config.json") && exists(path / "params.json");
+    path /= has_only_params ? "params.json" : "config.json";
+  }
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::runtime_error("cannot open " + path.string());
   // One byte over the reader's limit is enough for it to refuse.
@@ -102,18 +109,18 @@ inline Input read_file(std::filesystem::path path, const Options& options) {
   text.resize(static_cast<std::size_t>(
       file.read(text.data(), static_cast<std::streamsize>(text.size())).gcount()));
 
-  const std::filesystem::path whole = std::filesystem::absolute(path);
+  const std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
+  const bool has_usual_name = path.filename() == "config.json" || path.filename() == "params.json";
   const std::string name =
-      (path.filename() == "config.json" ? whole.parent_path().filename() : whole.stem()).string();
-  if (text.compare(0, 4, "GGUF") != 0) return input_from_config(name, text, options);
+      (has_usual_name ? whole.parent_path().filename() : whole.stem()).string();
+  if (text.compare(0, 4, "GGUF") != 0) return {name, model_of(read_config(text, options)), text};
   if (options.pairing && options.other_path.empty())
     throw std::runtime_error(
         "a GGUF file's pairing follows from its architecture: leave out --pairing");
 #ifdef FASTROPE_HAS_GGML
   ggml_log_set([](ggml_log_level /*level*/, const char* /*text*/, void* /*data*/) {}, nullptr);
-  const GgufFile gguf(path.string());
-  return {name, value_of(options.like.empty() ? fr::read_gguf(gguf)
-                                              : fr::read_gguf(gguf, fr::Like{options.like}))};
+  const auto gguf = std::make_shared<const GgufFile>(path.string());
+  return {name, model_of(read_gguf(*gguf, options)), "", gguf};
 #else
   throw std::runtime_error(
       "this program was built without ggml, which it needs to read GGUF files");
@@ -140,18 +147,18 @@ inline fr::LayerRope settings_of(const Input& input, const std::string& layer_ty
 /// The one asked for, or all that rotate.
 inline std::vector<std::string> chosen_types(const Input& input, const Options& options) {
   if (!options.layer_type.empty()) return {options.layer_type};
-  std::vector<std::string> types = input.model.rotating_types();
-  // LTX-2 has these beside the video's plan, within the same layers.
-  for (const char* extra : {"audio", "cross"}) {
-    if (input.model.settings(extra) && std::count(types.begin(), types.end(), extra) == 0)
-      types.emplace_back(extra);
-  }
-  return types;
+  return input.model.plan_types();
 }
 
 /// Such layers attend within a window, so a longer context shows them no new distance.
 inline bool is_local(const std::string& layer_type) {
   return layer_type == "sliding_attention" || layer_type == "chunked_attention";
+}
+
+/// A tower's or a diffusion model's, whose positions do not count tokens.
+inline bool is_on_grid(const fr::LayerRope& settings) {
+  return settings.patches || std::holds_alternative<fr::Axial>(settings.scaling) ||
+         std::holds_alternative<fr::Mixed>(settings.scaling);
 }
 
 /// For commands that take one layer type: the full layers, which carry the long context.

@@ -38,7 +38,8 @@ std::string as_length(std::string& text) {
   return {};
 }
 
-constexpr const char* model_help = "A config.json, a folder with one, or a GGUF file";
+constexpr const char* model_help =
+    "A config.json or params.json, a folder with one, or a GGUF file";
 
 /// How to read a file. Returns the option that names it.
 CLI::Option* add_file_options(CLI::App& command, Options& options) {
@@ -107,7 +108,8 @@ int run(int argc, char** argv) {
   };
   add("show", "Each layer type's plan, and the C++ that makes it", show);
   add("check", "Diagnostics; exits with 1 if there is an error", check);
-  add("recommend", "Config keys for --length; with no trained length, for a new model", recommend);
+  add("recommend", "The keys to set for --length; with no trained length, for a new model",
+      recommend);
   add("plot", "SVG pictures of the slowing, spectrum, decay, phases and attention", plot)
       ->add_option("-o,--output", options.output, "The folder to write to");
   CLI::App* const two =

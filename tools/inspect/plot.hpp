@@ -17,6 +17,7 @@
 
 #include <fastrope/analysis.hpp>
 
+#include "../../examples/output.hpp"
 #include "chart.hpp"
 #include "input.hpp"
 
@@ -200,14 +201,6 @@ inline Subject subject_of(const Input& input, const std::string& type, const Opt
           length};
 }
 
-/// Leaves the file as it was.
-inline void require_writable(const std::filesystem::path& path) {
-  const bool existed = std::filesystem::exists(std::filesystem::symlink_status(path));
-  if (!std::ofstream(path, std::ios::app))
-    throw std::runtime_error("cannot write " + path.string());
-  if (!existed) std::filesystem::remove(path);
-}
-
 inline Report plot(const Input& input, const Options& options) {
   const std::string main = main_type(input, options);
   std::vector<Subject> subjects{subject_of(input, main, options)};
@@ -234,7 +227,7 @@ inline Report plot(const Input& input, const Options& options) {
   if (error) throw std::runtime_error("cannot write to " + options.output + ": " + error.message());
   for (const Subject& subject : subjects) {
     for (const auto& picture : pictures)
-      require_writable(folder / (subject.prefix + picture.first));
+      example::require_writable(folder / (subject.prefix + picture.first));
   }
 
   Report report{"", {{"files", Json::array()}}};

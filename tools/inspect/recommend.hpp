@@ -1,140 +1,166 @@
 #pragma once
 
-// `recommend`: the keys of a config.json for another length.
+// `recommend`: the keys of a model's file for another length.
 
 #include <algorithm>
-#include <cstddef>
+#include <cmath>
 #include <cstdio>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include <fastrope/analysis.hpp>
 
+#include "config_keys.hpp"
 #include "extend.hpp"
+#include "gguf_keys.hpp"
 #include "input.hpp"
 
 namespace inspect {
 
-/// The config's keys for an extension, in the spelling that it already uses.
-inline Json keys_for(const Json& config, const std::string& type, const Extension& extension,
-                     Index length) {
-  Json keys{{"max_position_embeddings", length}};
-  if (extension.keys.is_null()) return keys;
-  const char* const name =
-      config.value("rope_parameters", Json()).is_object() ? "rope_parameters" : "rope_scaling";
-  Json block = config.value(name, Json());
-  Json& own = block.is_object() && block.contains(type) ? block[type] : block;
-  if (!own.is_object()) own = Json::object();
-  own.update(extension.keys);
-  // Code that ships with a model may know only the older name.
-  if (own.contains("type")) own["type"] = own["rope_type"];
-  keys[name] = block;
-  if (const auto* const lists = std::get_if<fr::LongRope>(&extension.scaling);
-      lists != nullptr && !own.contains("original_max_position_embeddings"))
-    keys["original_max_position_embeddings"] = lists->trained_length;
-  return keys;
+struct Advice {
+  std::vector<std::string> reasons;
+  Json keys = Json::object();
+};
+
+/// `how` shows the keys to people.
+inline Report report_of(const Advice& advice, const std::string& how = "") {
+  std::string lines;
+  for (const std::string& reason : advice.reasons) lines += reason + "\n";
+  return {lines + how, {{"settings", advice.keys}, {"reasons", advice.reasons}}};
 }
 
-inline Json& text_model_in(Json& root, const Options& options) {
-  namespace hf = fr::detail::hf;
-  const hf::Json unordered = root;
-  hf::Reading reading;
-  const std::string path =
-      hf::find_text_model({reading, &unordered, ""}, options.like).value().config.object.path();
-  std::string pointer = path.empty() ? "" : "/" + path;
-  std::replace(pointer.begin(), pointer.end(), '.', '/');
-  return root[Json::json_pointer(pointer)];
-}
-
-/// The keys to change in the input's config, if it then reads back as the extension.
-inline fr::Result<Json> tried_keys(const Input& input, const std::string& type,
-                                   const Options& options, const Extension& extension) {
-  if (input.config.empty()) return keys_for(Json::object(), type, extension, options.length);
-  Json root = *fr::detail::hf::parse(input.config);
-  Json& config = text_model_in(root, options);
-  const Json keys = keys_for(config, type, extension, options.length);
-  config.update(keys);
-
-  fr::LayerRope wanted = value_of(input.model.settings(type));
-  wanted.scaling = extension.scaling;
-  const auto model = read_config(root.dump(), options);
-  const auto loaded = model ? model->plan(type, options.length) : model.error();
-  if (loaded && *loaded == value_of(wanted.plan(options.length))) return keys;
-  return fr::Error(fr::Code::bad_model,
-                   "this config cannot be extended by changing its scaling block alone" +
-                       (loaded ? "" : std::string(": ") + loaded.error().message()));
-}
-
-inline Report advice(const std::vector<std::string>& reasons, const Json& keys = Json::object()) {
-  std::string text;
-  for (const std::string& reason : reasons) text += reason + "\n";
-  if (!keys.empty()) {
-    text += "\nSet these keys in config.json, beside the text model's other settings:\n" +
-            keys.dump(2) + "\n";
-  }
-  return {text, {{"settings", keys}, {"reasons", reasons}}};
+inline Report config_report(const Advice& advice, const std::string& file = "config.json") {
+  if (advice.keys.empty()) return report_of(advice);
+  return report_of(advice, "\nSet these keys in " + file +
+                               ", beside the text model's other settings:\n" + advice.keys.dump(2) +
+                               "\n");
 }
 
 inline Report recommend_base(const fr::Spec& spec, Index length) {
   const auto progress = [](double base) { std::fprintf(stderr, "trying bases from %g\n", base); };
   const auto found = value_of(fr::analysis::recommend(spec, 0, length, progress));
-  return advice(found.reasons,
-                {{"max_position_embeddings", length}, {"rope_theta", found.spec.base}});
+  return config_report(
+      {found.reasons, {{"max_position_embeddings", length}, {"rope_theta", found.spec.base}}});
+}
+
+/// A new scaling may bring a magnitude of its own, and a new base is rounded.
+inline bool gives(const fr::Plan& plan, const Extension& extension) {
+  const Eigen::ArrayXd loaded = fr::analysis::frequencies(plan);
+  const Eigen::ArrayXd wanted = fr::analysis::frequencies(extension.plan);
+  const bool keeps_magnitude = !extension.scaling && extension.base_ratio == 1;
+  return loaded.size() == wanted.size() && ((loaded - wanted).abs() <= 1e-4 * wanted.abs()).all() &&
+         (!keeps_magnitude || plan.magnitude() == extension.plan.magnitude());
+}
+
+/// The first extension that the file can state, and that it then reads back as.
+template <class Keys>
+std::optional<Advice> first_that_loads(const Keys& file, const std::vector<Extension>& extensions,
+                                       const std::string& type, const Options& options) {
+  for (const Extension& extension : extensions) {
+    const std::optional<Json> keys = file.keys_for(extension);
+    if (!keys) continue;
+    const fr::Result<fr::ModelRope> model = file.read_with(*keys);
+    const auto plan = model ? model->plan(type, options.length) : model.error();
+    if (options.path.empty() || (plan && gives(*plan, extension)))
+      return Advice{extension.reasons, *keys};
+  }
+  return std::nullopt;
 }
 
 /// The settings, with the length that their scaling is known to work at as `context_length`.
 inline fr::LayerRope as_trained(fr::LayerRope settings, Index trained_length) {
-  if (trained_length == 0) return settings;
-  settings.trained_length = trained_length;
+  if (trained_length == 0 && settings.context_length >= settings.trained_length) return settings;
+  if (trained_length > 0) settings.trained_length = trained_length;
+  const bool is_past_training = settings.context_length > settings.trained_length;
   double factor = 1;
   if (const auto* const linear = std::get_if<fr::Linear>(&settings.scaling)) {
-    factor = std::min<double>(linear->factor, fr::analysis::max_length);
+    factor = linear->factor;
   } else if (const auto* const llama = std::get_if<fr::Llama3>(&settings.scaling)) {
-    if (settings.context_length > 0) return settings;
-    factor = std::min<double>(llama->factor, fr::analysis::max_length);
-  } else if (std::holds_alternative<fr::LongRope>(settings.scaling)) {
+    if (is_past_training) return settings;
+    factor = llama->factor;
+  } else if (is_past_training && (std::holds_alternative<fr::LongRope>(settings.scaling) ||
+                                  std::holds_alternative<fr::Explicit>(settings.scaling))) {
     return settings;
   }
-  settings.context_length = static_cast<Index>(static_cast<double>(trained_length) * factor);
+  settings.context_length = static_cast<Index>(std::clamp<double>(
+      static_cast<double>(settings.trained_length) * factor, 1, fr::analysis::max_length));
   return settings;
+}
+
+inline std::vector<Extension> extensions_of(const fr::LayerRope& settings, bool has_window,
+                                            const Options& options) {
+  const Extensions ways(settings, options.length);
+  if (!has_window || !options.layer_type.empty()) return ways.all();
+  return ways.unchanged("Only layers that attend within a window have RoPE, so the scaling stays.");
+}
+
+inline Report for_gguf(const Input& input, const std::string& type, const fr::LayerRope& settings,
+                       const Options& options) {
+  const std::string convert = "extend the config.json that it was made from and convert that again";
+  const GgufKeys file(*input.gguf, settings, options);
+  auto advice =
+      first_that_loads(file, extensions_of(settings, is_local(type), options), type, options);
+  if (!advice) {
+    throw std::runtime_error(
+        "no key of this file gives its " + printable(type) +
+        " layers a longer scaling, on top of the one that they have: " + convert);
+  }
+  if (file.has_lists())
+    advice->reasons.push_back("LongRoPE's factors are tensors. To raise those, " + convert + ".");
+  return report_of(*advice, "\nSet these keys in the file:\n" + advice->keys.dump(2) +
+                                "\n\nOr give llama.cpp:\n" + GgufKeys::as_argument(advice->keys) +
+                                "\n");
+}
+
+inline Report for_config(const Input& input, const std::string& type, const fr::LayerRope& settings,
+                         const Options& options) {
+  const ConfigKeys file(input, type, options);
+  const bool has_window = is_local(type) || file.rotates_in_chunks();
+  auto advice = first_that_loads(file, extensions_of(settings, has_window, options), type, options);
+  if (!advice) {
+    throw std::runtime_error(
+        (file.takes_no_change() ? "this model type's code has no scaling and a fixed base"
+                                : "this config takes neither a longer scaling nor another base for "
+                                  "its " +
+                                      printable(type) + " layers") +
+        ", so no key extends it; in your engine, scale the plan that `show` prints");
+  }
+  if (!file.readers().empty()) advice->reasons.push_back(file.readers());
+  return config_report(*advice, file.file_name());
 }
 
 inline Report recommend(const Input& input, const Options& options) {
   if (options.length == 0) throw std::runtime_error("give the length that you need, with --length");
+  if (input.model.plan_types().empty()) {
+    return report_of(
+        {{"No layer of this model has RoPE, so no RoPE setting limits its length or can extend "
+          "it."}});
+  }
   const std::string type = main_type(input, options);
-  fr::LayerRope settings = as_trained(value_of(input.model.settings(type)), options.trained_length);
-  value_of(settings.plan(options.length));
-  if (options.length <= settings.context_length && options.trained_length == 0) {
-    return advice({"The model is already set up for " + digits(settings.context_length) +
-                   " positions: change nothing."});
+  const fr::LayerRope stated = value_of(input.model.settings(type));
+  if (is_on_grid(stated))
+    throw std::runtime_error("this model's positions lie on a grid, so it has no length to extend");
+  value_of(stated.plan(options.length));
+  const fr::LayerRope settings = as_trained(stated, options.trained_length);
+  if (const Index ready = std::min(stated.context_length, settings.context_length);
+      options.length <= ready) {
+    return report_of(
+        {{"The model is already set up for " + digits(ready) + " positions: change nothing."}});
   }
   if (settings.trained_length == 0) {
     if (options.path.empty()) return recommend_base(settings.spec, options.length);
     throw std::runtime_error("the trained length is not known: give --trained-length");
   }
   if (std::holds_alternative<fr::DynamicNtk>(settings.scaling)) {
-    return advice(
-        {"Dynamic NTK scaling follows the sequence's length by itself: change nothing, since the "
-         "length in the file is where it starts."});
+    return report_of(
+        {{"Dynamic NTK scaling follows the sequence's length by itself: change nothing, since the "
+          "length in the file is where it starts."}});
   }
-
-  Extension extension =
-      is_local(type) && options.layer_type.empty()
-          ? Extension{settings.scaling,
-                      {"Only layers that attend within a window have RoPE, so the scaling stays."}}
-          : std::visit(Extend{settings, options.length}, settings.scaling);
-  fr::Result<Json> keys = tried_keys(input, type, options, extension);
-  if (!keys && std::holds_alternative<fr::Unscaled>(settings.scaling)) {
-    // Phi-3 takes no scaling but LongRoPE.
-    const auto pairs = static_cast<std::size_t>(value_of(settings.plan()).pairs());
-    const std::vector<double> ones(pairs, 1);
-    extension =
-        Extend{settings, options.length}(fr::LongRope{1, settings.trained_length, ones, ones});
-    if (const fr::Result<Json> lists = tried_keys(input, type, options, extension)) keys = lists;
-  }
-  return advice(extension.reasons, value_of(keys));
+  return (input.gguf ? for_gguf : for_config)(input, type, settings, options);
 }
 
 }  // namespace inspect
