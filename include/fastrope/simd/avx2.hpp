@@ -268,11 +268,15 @@ static FASTROPE_VECTOR Twin<F64> zip(F64 a, F64 b) {
 static FASTROPE_VECTOR F32 swap_neighbours(F32 x) { return {_mm256_permute_ps(x.raw, 0xB1)}; }
 static FASTROPE_VECTOR F64 swap_neighbours(F64 x) { return {_mm256_permute_pd(x.raw, 0x5)}; }
 
-static FASTROPE_VECTOR Twin<F32> unzip(Twin<F32> x) {
-  const __m256 first = _mm256_permute2f128_ps(x.low.raw, x.high.raw, 0x20);
-  const __m256 second = _mm256_permute2f128_ps(x.low.raw, x.high.raw, 0x31);
-  return {{_mm256_shuffle_ps(first, second, 0x88)}, {_mm256_shuffle_ps(first, second, 0xDD)}};
+static FASTROPE_VECTOR Twin<F32> unzip_within_fours(Twin<F32> x) {
+  return {{_mm256_shuffle_ps(x.low.raw, x.high.raw, 0x88)},
+          {_mm256_shuffle_ps(x.low.raw, x.high.raw, 0xDD)}};
 }
+static FASTROPE_VECTOR Twin<F32> unzip_fours(Twin<F32> x) {
+  return {{_mm256_permute2f128_ps(x.low.raw, x.high.raw, 0x20)},
+          {_mm256_permute2f128_ps(x.low.raw, x.high.raw, 0x31)}};
+}
+static FASTROPE_VECTOR Twin<F32> unzip(Twin<F32> x) { return unzip_within_fours(unzip_fours(x)); }
 
 static FASTROPE_VECTOR Twin<F64> unzip(Twin<F64> x) {
   const __m256d first = _mm256_permute2f128_pd(x.low.raw, x.high.raw, 0x20);

@@ -77,6 +77,8 @@ static FASTROPE_VECTOR Register in_register(Register x) {
 
 template <int N>
 static FASTROPE_VECTOR F32 load_lanes(const float* p) {
+  // GCC 12 may pass a whole register through the stack to change its type.
+  if constexpr (N == 16) return in_register(F32{_mm512_loadu_ps(p)});
   return in_register(F32{_mm512_castsi512_ps(load_zmm<4 * N>(p))});
 }
 template <int N>
@@ -292,6 +294,15 @@ static FASTROPE_VECTOR Twin<F64> unzip(Twin<F64> x) {
   const __m512i odd = _mm512_add_epi64(even, _mm512_set1_epi64(1));
   return {{_mm512_permutex2var_pd(x.low.raw, even, x.high.raw)},
           {_mm512_permutex2var_pd(x.low.raw, odd, x.high.raw)}};
+}
+
+static FASTROPE_VECTOR Twin<F32> unzip_within_fours(Twin<F32> x) {
+  return {{_mm512_maskz_shuffle_ps(all_16, x.low.raw, x.high.raw, 0x88)},
+          {_mm512_maskz_shuffle_ps(all_16, x.low.raw, x.high.raw, 0xDD)}};
+}
+static FASTROPE_VECTOR Twin<F32> unzip_fours(Twin<F32> x) {
+  return {{_mm512_maskz_shuffle_f32x4(all_16, x.low.raw, x.high.raw, 0x88)},
+          {_mm512_maskz_shuffle_f32x4(all_16, x.low.raw, x.high.raw, 0xDD)}};
 }
 
 static FASTROPE_VECTOR Twin<F32> load_even_odd(const bf16* p) {

@@ -173,6 +173,13 @@ static FASTROPE_VECTOR auto separate(const T* p) {
   }
 }
 
+/// `unzip` within each four lanes, which costs less than across them. Registers of more than four
+/// lanes have their own, and also `unzip_fours`, which moves four lanes as `unzip` moves one.
+template <class Register>
+static FASTROPE_VECTOR Twin<Register> unzip_within_fours(Twin<Register> x) {
+  return unzip(x);
+}
+
 /// Exchanges channels 2i and 2i + 1.
 template <Order InOrder, class Register>
 static FASTROPE_VECTOR Register swap_channels(Register x) {
