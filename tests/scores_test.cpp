@@ -158,47 +158,89 @@ TEST_P(Scores, HaveTheSameBitsInAnyPartsAndAsTheCacheGrows) {
   EXPECT_TRUE(same_bits(split, whole));
 }
 
-/// Long enough for tiles that share their angles, beside tiles with a gap or a wrap, which cannot.
-TEST_P(Scores, AreRightAlongRunsOfPositionsInAnyParts) {
-  constexpr Index tokens = 150;
-  constexpr Index heads = 6;
-  std::vector<std::int64_t> at;
-  for (const Index first : {Index{1'000'000}, Index{3}, (Index{1} << 32) - 30}) {
-    for (Index t = 0; t < tokens / 3; ++t) at.push_back(first + t);
-  }
-  for (Index t = 0; t < tokens; ++t) at.push_back(77 + t);  // The second batch entry.
-  for (const Spec& spec : {Spec{128, 1e4, Pairing::half}, Spec{200, 1e4, Pairing::interleaved},
-                           Spec{64, 1e4, Pairing::half, 22, 7}}) {
-    const Plan plan = *make_plan(spec, Yarn{4, 64})->with_isa(GetParam());
-    const Index channels = spec.head_dim;
-    const std::vector<float> queries = random_elements(2 * heads * channels, 1);
-    const std::vector<float> keys = random_elements(2 * tokens * channels, 2);
-    std::vector<float> whole(2 * heads * tokens);
-    std::vector<float> split(whole.size());
-    const auto run = [&](Part part, std::vector<float>& out) {
-      return scores(part, plan, Positions::list(at.data(), 2 * tokens),
-                    token_major(queries.data(), 2, 1, heads, channels),
-                    token_major(keys.data(), 2, tokens, 1, channels),
-                    token_major(out.data(), 2, 1, heads, tokens));
-    };
-    ASSERT_TRUE(succeeds(run({}, whole)));
-    for (Index part = 0; part < 7; ++part) ASSERT_TRUE(succeeds(run({part, 7}, split)));
-    EXPECT_TRUE(same_bits(split, whole));
+constexpr Index run_tokens = 102;
 
-    for (Index row = 0; row < 2 * tokens; ++row) {
-      Bounded key{doubles(keys.data() + row * channels, channels),
+/// Two batch entries of two key heads, long enough for tiles that share their angles. `at` has the
+/// position of each key token.
+template <class Query, class Key>
+void check_long_runs(const Plan& plan, const Positions& positions, const Values& at, Index group) {
+  const Index channels = plan.spec().head_dim;
+  const Index heads = 2 * group;
+  const std::vector<Query> queries = random_elements<Query>(2 * heads * channels, 1);
+  const std::vector<Key> keys = random_elements<Key>(2 * run_tokens * 2 * channels, 2);
+  std::vector<float> whole(static_cast<std::size_t>(2 * heads * run_tokens));
+  std::vector<float> split(whole.size());
+  const auto run = [&](Part part, std::vector<float>& out) {
+    return scores(part, plan, positions, token_major(queries.data(), 2, 1, heads, channels),
+                  token_major(keys.data(), 2, run_tokens, 2, channels),
+                  token_major(out.data(), 2, 1, heads, run_tokens));
+  };
+  ASSERT_TRUE(succeeds(run({}, whole)));
+  for (Index part = 0; part < 3; ++part) ASSERT_TRUE(succeeds(run({part, 3}, split)));
+  EXPECT_TRUE(same_bits(split, whole));
+
+  for (Index row = 0; row < 2 * run_tokens; ++row) {
+    const auto turns = turns_at<float>(plan, Action::rotate, 0,
+                                       [&](Index /*axis*/) { return element_at(at, row); });
+    for (Index key_head = 0; key_head < 2; ++key_head) {
+      Bounded key{doubles(keys.data() + (2 * row + key_head) * channels, channels),
                   Values(static_cast<std::size_t>(channels))};
-      apply_turns(
-          key,
-          turns_at<float>(plan, Action::rotate, 0,
-                          [&](Index /*axis*/) { return static_cast<double>(element_at(at, row)); }),
-          plan.spec(), spec.rotary_offset);
-      for (Index head = row / tokens * heads; head < (row / tokens + 1) * heads; ++head) {
+      apply_turns(key, turns, plan.spec(), plan.spec().rotary_offset);
+      const Index first = row / run_tokens * heads + key_head * group;
+      for (Index head = first; head < first + group; ++head) {
         const Score score = score_of(doubles(queries.data() + head * channels, channels), key);
-        ASSERT_NEAR(element_at(whole, head * tokens + row % tokens), score.value, score.bound);
+        ASSERT_NEAR(element_at(whole, head * run_tokens + row % run_tokens), score.value,
+                    score.bound);
       }
     }
   }
+}
+
+/// Runs of equal length that count up from each of `firsts`.
+Values runs_from(const Values& firsts) {
+  Values at;
+  for (const double first : firsts) {
+    for (Index t = 0; t < 2 * run_tokens / count(firsts); ++t)
+      at.push_back(first + static_cast<double>(t));
+  }
+  return at;
+}
+
+/// Heads that fill whole registers have a kernel of their own, and bf16 has its own order of pairs.
+TEST_P(Scores, AreRightAlongRunsOfPositionsForEachKindOfHead) {
+  const Values at = runs_from({1e6, -20, 0x1p32 - 9, 77});
+  const std::vector<std::int64_t> list(at.begin(), at.end());
+  const auto positions = Positions::list(list.data(), count(list));
+  Index group = 0;
+  for (const Pairing pairing : {Pairing::half, Pairing::interleaved}) {
+    for (const Spec& spec : {Spec{128, 1e4, pairing}, Spec{96, 1e4, pairing, 32, 16},
+                             Spec{200, 1e4, pairing}, Spec{64, 1e4, pairing, 22, 7}}) {
+      SCOPED_TRACE(++group);
+      const Plan plan = *make_plan(spec, Yarn{4, 64})->with_isa(GetParam());
+      check_long_runs<float, f16>(plan, positions, at, group);
+      check_long_runs<bf16, bf16>(plan, positions, at, 9 - group);
+    }
+  }
+}
+
+TEST_P(Scores, AreRightAlongRunsOfEachKindOfPositions) {
+  const Plan plan = plan_for({32, 1e4, Pairing::interleaved});
+  const auto check = [&](const Positions& positions, const Values& at) {
+    check_long_runs<float, float>(plan, positions, at, 3);
+  };
+  check(Positions::starting_at(-40), runs_from({-40, -40}));
+  check(Positions::all(9), Values(2 * run_tokens, 9));
+  const double offsets[] = {0.375, 0x1p40};
+  check(Positions::starting_at(offsets, 2), runs_from({0.375, 0x1p40}));
+  const int starts[] = {0, 68, 136, 204};
+  const int firsts[] = {5, 0, 900};
+  check(Positions::ragged(starts, firsts, 3), runs_from({5, 0, 900}));
+
+  // One list for both batch entries, whose second half wraps to 0 in 32 bits.
+  std::vector<std::uint32_t> list;
+  for (const double at : runs_from({3, 0x1p32 - 20, 3, 0x1p32 - 20}))
+    list.push_back(static_cast<std::uint32_t>(std::fmod(at, 0x1p32)));
+  check(Positions::list(list.data(), run_tokens), Values(list.begin(), list.end()));
 }
 
 TEST(ScoresRefusals, NameTheCause) {

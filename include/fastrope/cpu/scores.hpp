@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include "fastrope/call/operand.hpp"
@@ -64,7 +65,9 @@ static inline Status settle_scores(Scores& scores, const DotKernels* kernels) no
   scores.pack = kernels[path].pack;
   scores.turn_back = kernels[path].turn_back;
   scores.kernel = kernel.run;
-  scores.make_angles = angle_kernel_by_path<void, float>[path];
+  constexpr decltype(&portable::dot_angle_kernel<float>) choose_angle_kernel[] =
+      FASTROPE_ON_EACH_PATH(dot_angle_kernel<float>);
+  scores.make_angles = choose_angle_kernel[path](scores.shape, keys.type, plan.spec.pairing);
   return {};
 }
 
@@ -105,7 +108,7 @@ static inline Index pack_queries(const Scores& scores, Index batch, Index first,
 static inline void find_keys(const Scores& scores, Index first, Index count,
                              const std::byte** keys) noexcept {
   const View& view = scores.keys.source;
-  const Index rows = smaller(count, scores.angles.grid.rows() - first);
+  const Index rows = larger(smaller(count, scores.angles.grid.rows() - first), 0);
   for (Index row = 0; row < rows;) {
     Index run = rows - row;
     const std::byte* const start = locate(view, first + row, run);
@@ -115,14 +118,19 @@ static inline void find_keys(const Scores& scores, Index first, Index count,
   for (Index row = rows; row < count; ++row) keys[row] = nullptr;
 }
 
-/// Whether the positions of a tile's rows count up in steps of one.
-static inline bool is_consecutive(const Angles& angles, const Positions& positions,
-                                  const Range& rows) noexcept {
-  std::uint32_t at[max_tile_rows];
-  if (!read_small_positions(positions, angles.grid, rows, at)) return false;
-  std::uint64_t gaps = 0;
-  for (Index row = 1; row < rows.size(); ++row) gaps |= std::uint64_t{at[row]} - at[row - 1] - 1;
-  return gaps == 0;
+/// Whether the positions of some rows of one batch entry count up in steps of one.
+static inline bool is_consecutive(const Positions& positions, Grid grid, Range rows) noexcept {
+  using Kind = Positions::Kind;
+  if (positions.kind != Kind::list)
+    return positions.kind != Kind::constant && positions.kind != Kind::ragged;
+  const NumberList list = positions.values;
+  if (list.is_fractional()) return false;
+  const Index first = find_position(positions, grid, rows.begin).entry;
+  std::uint64_t expected = whole_number(list.integer(first)).whole;
+  for (Index i = first + 1; i < first + rows.size(); ++i) {
+    if (whole_number(list.integer(i)).whole != ++expected) return false;
+  }
+  return true;
 }
 
 constexpr Index most_stepped_pairs = 128;
@@ -144,20 +152,32 @@ static inline void make_distances(const Scores& scores, Index count, AngleTile& 
   scores.make_angles(unit, Positions::in_order(), tile);
 }
 
-/// Turns the queries back by the position of `row`, into the free half of `packed`.
-static inline const float* turn_queries_back(const Scores& scores, const Positions& positions,
-                                             Index row, PackedQueries& packed,
-                                             AngleTile& tile) noexcept {
+struct RowAngles {
+  Index row = -1;
   alignas(64) float cos[most_stepped_pairs];
   alignas(64) float sin[most_stepped_pairs];
+};
+
+/// Borrows `tile`, whose room keeps what it holds.
+static inline void make_row_angles(const Scores& scores, const Positions& positions, Index row,
+                                   AngleTile& tile, RowAngles& out) noexcept {
+  out.row = row;
   tile.rows = {row, row + 1};
-  tile.cos = reinterpret_cast<std::byte*>(cos);
-  tile.sin = reinterpret_cast<std::byte*>(sin);
+  tile.cos = reinterpret_cast<std::byte*>(out.cos);
+  tile.sin = reinterpret_cast<std::byte*>(out.sin);
   scores.make_angles(scores.angles, positions, tile);
-  tile.use_room(size_of<float>);  // Which still holds what it did.
-  float* const turned = packed.floats + PackedQueries::most_floats / 2;
-  scores.turn_back(scores.shape, cos, sin, packed.count, packed.floats, turned);
-  return turned;
+  tile.use_room(size_of<float>);
+}
+
+/// Runs the kernel on each run of `rows` between the padding.
+static inline void score_between_padding(const Scores& scores, const DotRows& rows) noexcept {
+  for (Index first = 0, end = 0; first < rows.tokens; first = ++end) {
+    while (end < rows.tokens && rows.keys[end] != nullptr) ++end;
+    if (end == first) continue;
+    scores.kernel(scores.shape, {rows.keys + first, end - first, rows.column + first,
+                                 rows.angles + first * rows.angle_step, rows.angle_step,
+                                 rows.groups, rows.packed});
+  }
 }
 
 /// Scores the `rows` of a batch `entry`. A tile of consecutive positions is stepped: the queries
@@ -166,6 +186,7 @@ static inline const float* turn_queries_back(const Scores& scores, const Positio
 /// `Part`.
 static inline void score_rows(const Scores& scores, const Positions& positions,
                               PackedQueries& packed, Range rows, Range entry) noexcept {
+  const View& view = scores.keys.source;
   const Index tile_rows = smaller(sets_in_tile(scores.angles.plan, size_of<float>), max_tile_rows);
   const bool may_step = positions.axes == 1 && stepping_pays(scores, packed);
   AngleTile tile;
@@ -173,34 +194,46 @@ static inline void score_rows(const Scores& scores, const Positions& positions,
   tile.sets = {packed.head_set, packed.head_set + 1};
   tile.use_room(size_of<float>);
   bool holds_distances = false;
-  for (Index first = rows.begin, count = 0; first < rows.end; first += count) {
-    const Index skipped = (first - entry.begin) % tile_rows;
-    const Range whole{first - skipped, smaller(first - skipped + tile_rows, entry.end)};
-    count = smaller(whole.end, rows.end) - first;
-    const std::byte* keys[2 * max_tile_rows];
-    find_keys(scores, first, count + scores.shape.tokens_ahead, keys);
-
-    const float* queries = packed.floats;
-    const bool steps = may_step && is_consecutive(scores.angles, positions, whole);
+  RowAngles base;
+  const std::byte* keys[2 * max_tile_rows];  // Of a tile, and of the tokens that it prefetches.
+  const Index listed = tile_rows + scores.shape.tokens_ahead;
+  find_keys(scores, rows.begin, listed, keys);
+  for (Index start = rows.begin - (rows.begin - entry.begin) % tile_rows; start < rows.end;
+       start += tile_rows) {
+    const Range whole{start, smaller(start + tile_rows, entry.end)};
+    float* queries = packed.floats;
+    const bool steps = may_step && is_consecutive(positions, scores.angles.grid, whole);
     if (steps) {
       if (!holds_distances) make_distances(scores, tile_rows, tile);
-      queries = turn_queries_back(scores, positions, whole.begin, packed, tile);
+      if (base.row != start) make_row_angles(scores, positions, start, tile, base);
+      queries += PackedQueries::most_floats / 2;
+      scores.turn_back(scores.shape, base.cos, base.sin, packed.count, packed.floats, queries);
+      // The next tile's, so that nothing waits for them.
+      if (whole.end < rows.end) make_row_angles(scores, positions, whole.end, tile, base);
     } else if (scores.keys.rotates()) {
       tile.rows = whole;
       scores.make_angles(scores.angles, positions, tile);
     }
     holds_distances = steps;
 
-    for (Index row = 0, end = 0; row < count; row = end + 1) {
-      end = scores.keys.source.has_slots() ? row : count;
-      while (end < count && keys[end] != nullptr) ++end;
-      scores.kernel(scores.shape, {keys + row,
-                                   end - row,
-                                   first - entry.begin + row,
-                                   tile.cos + (skipped + row) * tile.row_step,
-                                   tile.row_step,
-                                   {packed.groups, packed.count},
-                                   queries});
+    const Index first = larger(start, rows.begin);
+    const DotRows some{keys,
+                       smaller(whole.end, rows.end) - first,
+                       first - entry.begin,
+                       tile.cos + (first - start) * tile.row_step,
+                       tile.row_step,
+                       {packed.groups, packed.count},
+                       queries};
+    if (view.has_slots()) {
+      score_between_padding(scores, some);
+      const Index kept = listed - some.tokens;
+      std::memmove(keys, keys + some.tokens, static_cast<std::size_t>(kept) * sizeof *keys);
+      find_keys(scores, first + listed, some.tokens, keys + kept);
+    } else {
+      scores.kernel(scores.shape, some);
+      // Each tile's keys lie as the first tile's do, only further on.
+      for (Index i = 0; i < packed.count; ++i)
+        packed.groups[i].key_offset += some.tokens * view.row_step();
     }
   }
 }
