@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <string>
-
 #include <vector>
 
 #include <fastrope/hf_config.hpp>
@@ -67,7 +66,8 @@ inline Model load_model(const std::filesystem::path& folder) {
   if (config.get<std::string>("model_type", "") != "llama" ||
       config.get<std::string>("hidden_act", "silu") != "silu" ||
       config.get("attention_bias", false) || config.get("mlp_bias", false)) {
-    throw std::runtime_error("this example runs only model_type llama, with SiLU and no biases");
+    throw std::runtime_error(
+        "this example runs only the model_type llama, with the hidden_act silu and no biases");
   }
   const Index width = config.size("hidden_size");
   const Index inner = config.size("intermediate_size");

@@ -80,7 +80,8 @@ void bind_models(nb::module_& module) {
       .def("indexer_plan", indexer_plan_of, "layer_type"_a = "", nb::kw_only(), "seq_len"_a = 0)
       .def("softmax_multiplier", softmax_multiplier_of, "layer_type"_a = "")
       .def_prop_ro("layers", &ModelRope::layers)
-      .def_prop_ro("rotating_types", &ModelRope::rotating_types);
+      .def_prop_ro("rotating_types", &ModelRope::rotating_types)
+      .def_prop_ro("plan_types", &ModelRope::plan_types);
   module.def("_read_config", from_config, "json"_a, "like"_a.none(), "pairing"_a.none());
   module.def("_read_gguf", from_gguf, "file"_a, "like"_a.none());
 }

@@ -96,9 +96,7 @@ nb::object frequencies(const Plan& plan) {
   return plan.head_sets() == 1 ? by_set[0] : by_set;
 }
 
-const char* pairing_of(const Plan& plan) {
-  return plan.spec().pairing == Pairing::half ? "half" : "interleaved";
-}
+std::string pairing_of(const Plan& plan) { return detail::text(plan.spec().pairing); }
 
 nb::str describe(const Plan& plan) {
   const Spec& spec = plan.spec();

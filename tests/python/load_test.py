@@ -24,7 +24,7 @@ def test_every_source_gives_the_same_plan(tmp_path, encoding):
 def test_layers_by_index_and_by_type():
     model = fastrope.load({"model_type": "gemma3_text", "num_hidden_layers": 6})
     assert [layer.type for layer in model.layers] == 5 * ["sliding_attention"] + ["full_attention"]
-    assert model.rotating_types == ["full_attention", "sliding_attention"]
+    assert model.rotating_types == model.plan_types == ["full_attention", "sliding_attention"]
     assert (model.plan(0).base, model.plan(5).base) == (1e4, 1e6)
     assert model.plan("full_attention") == model.plan(layer=5)
     assert model.softmax_multiplier("full_attention") == model.layers[0].query_scale(9) == 1

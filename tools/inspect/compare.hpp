@@ -28,8 +28,7 @@ class Differences {
     }
     repaired = converted && a->spec.pairing != b->spec.pairing;
     if (!converted && a->spec.pairing != b->spec.pairing) {
-      found.push_back(std::string("pairing: ") + pairing_name(a->spec.pairing) + " against " +
-                      pairing_name(b->spec.pairing));
+      found.push_back("pairing: " + text(a->spec.pairing) + " against " + text(b->spec.pairing));
     }
     number("softmax_multiplier", a->softmax_multiplier, b->softmax_multiplier);
     // Dynamic NTK and LongRoPE change past the trained length.
@@ -98,8 +97,7 @@ class Differences {
     number("base", a.spec().base, b.spec().base);
     const Index last = *speeds.rbegin();
     add("frequencies", "pairs " + ranges(speeds) + "; pair " + digits(last) + " has " +
-                           fr::detail::text(a.frequency(last)) + " against " +
-                           fr::detail::text(b.frequency(last)));
+                           text(a.frequency(last)) + " against " + text(b.frequency(last)));
   }
 
   std::set<std::string> named_;

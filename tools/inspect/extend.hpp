@@ -17,8 +17,6 @@
 
 namespace inspect {
 
-using fr::detail::text;
-
 struct Extension {
   std::optional<fr::Scaling> scaling;  ///< For the file to state; nothing if its own stays.
   double base_ratio;                   ///< What to multiply the file's base by.
@@ -163,8 +161,8 @@ class Extensions {
 
   /// YaRN counts a pair's turns before the divisor, so its length is shorter by the largest one.
   Extension yarn_over_divisors() const {
-    const auto moves = fr::analysis::frequencies(own_).abs() >= least_frequency;
-    const double largest = moves.select(divisors(), 1).maxCoeff();
+    const Eigen::ArrayXd speeds = fr::analysis::frequencies(own_).abs();
+    const double largest = (speeds >= least_frequency).select(divisors(), 1).maxCoeff();
     const fr::Yarn yarn{
         stretch_,
         std::max<Index>(std::llround(static_cast<double>(settings_.context_length) / largest), 1)};

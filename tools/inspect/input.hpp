@@ -28,6 +28,7 @@ namespace fr = fastrope;
 using example::value_of;
 using fr::Index;
 using fr::detail::least_frequency;
+using fr::detail::text;
 using Json = nlohmann::ordered_json;
 
 struct Options {
@@ -152,7 +153,7 @@ inline std::vector<std::string> chosen_types(const Input& input, const Options& 
 
 /// Such layers attend within a window, so a longer context shows them no new distance.
 inline bool is_local(const std::string& layer_type) {
-  return layer_type == "sliding_attention" || layer_type == "chunked_attention";
+  return layer_type == fr::detail::sliding_attention || layer_type == fr::detail::chunked_attention;
 }
 
 /// A tower's or a diffusion model's, whose positions do not count tokens.
@@ -186,10 +187,6 @@ inline std::string ranges(const std::set<Index>& numbers) {
     }
   }
   return text;
-}
-
-inline const char* pairing_name(fr::Pairing pairing) {
-  return pairing == fr::Pairing::half ? "half" : "interleaved";
 }
 
 /// Text from a file, as one printable line.

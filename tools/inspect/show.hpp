@@ -85,8 +85,8 @@ inline std::string code_for(const fr::LayerRope& settings, const fr::Plan& plan)
   const bool needs_length = std::holds_alternative<fr::DynamicNtk>(settings.scaling) ||
                             std::holds_alternative<fr::LongRope>(settings.scaling);
   return "const auto spec = " +
-         construct("Spec", spec.head_dim, spec.base,
-                   std::string("fr::Pairing::") + pairing_name(spec.pairing), spec.rotary_dim,
+         construct("Spec", spec.head_dim, spec.base, "fr::Pairing::" + text(spec.pairing),
+                   spec.rotary_dim,
                    code(spec.rotary_offset) + (spec.runs > 1 ? ", " + code(spec.runs) : "")) +
          ";\nauto plan = fr::make_plan(spec, " + policy + (needs_length ? ", seq_len" : "") +
          ");\n";
@@ -106,7 +106,7 @@ inline Json describe(const Input& input, const std::string& type, const fr::Laye
           {"head_dim", spec.head_dim},
           {"rotary_dim", spec.rotary_dim},
           {"rotary_offset", spec.rotary_offset},
-          {"pairing", pairing_name(spec.pairing)},
+          {"pairing", text(spec.pairing)},
           {"base", spec.base},
           {"axes", plan.axes()},
           {"trained_length", settings.trained_length},

@@ -15,9 +15,8 @@ namespace fastrope::vllm {
 /// vLLM's `rotary_embedding`, in place.
 ///
 /// @param positions        `[tokens]` or `[batch, tokens]`.
-/// @param query, key       Those sizes, then `[heads * head_size]` or `[heads, head_size]`, with
-/// any
-///                         strides. `key` is `{}` if absent.
+/// @param query, key       Those sizes, then `[heads * head_size]` or `[heads, head_size]`,
+///                         with any strides. `key` is `{}` if absent.
 /// @param cos_sin_cache    `[max_position, rotary_dim]`.
 /// @param rope_dim_offset  The first channel that rotates.
 /// @param inverse          Negates the sines.

@@ -21,6 +21,11 @@ constexpr Index max_layers = 4096;
 namespace detail {
 constexpr std::string_view full_attention = "full_attention";
 constexpr std::string_view sliding_attention = "sliding_attention";
+constexpr std::string_view chunked_attention = "chunked_attention";
+constexpr std::string_view sparse_attention = "compressed_sparse_attention";
+constexpr std::string_view heavily_compressed_attention = "heavily_compressed_attention";
+constexpr std::string_view linear_attention = "linear_attention";
+constexpr std::string_view cross_attention = "cross_attention";
 }  // namespace detail
 
 struct Layer {

@@ -3,7 +3,6 @@
 #include <cassert>
 #include <cstddef>
 #include <memory>
-
 #include <string>
 #include <utility>
 #include <vector>

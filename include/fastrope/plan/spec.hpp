@@ -50,6 +50,9 @@ FASTROPE_SHARED Index pairs_in_run(const Spec& spec) noexcept {
 }
 
 inline std::string text(Index value) { return std::to_string(value); }
+inline std::string text(Pairing pairing) {
+  return pairing == Pairing::half ? "half" : "interleaved";
+}
 
 /// For the messages that every program compiles, where joining strings is slow to compile.
 template <class... Values>

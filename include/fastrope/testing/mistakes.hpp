@@ -101,10 +101,10 @@ class MistakeFinder {
     }
     double noise = found_.angle_noise;
     const double difference = distance(measured, wanted);
-    if (difference <= float32_noise ||
-        (!check_scaling(measured, wanted) && difference <= bf16_noise)) {
+    const bool is_explained = difference > float32_noise && check_scaling(measured, wanted);
+    if (!is_explained && difference <= bf16_noise) {
       noise = std::fmax(noise, difference);
-    } else if (!explained_) {
+    } else if (!is_explained) {
       add(Kind::wrong_frequencies, "wrong frequencies: they differ from the plan's by up to " +
                                        roughly(100 * difference) + "%");
     }
@@ -116,6 +116,7 @@ class MistakeFinder {
       add(Kind::float32_angles, "float32 angles: they" + size + ", which shows at long positions");
   }
 
+  /// Whether a known mistake explains the frequencies.
   bool check_scaling(const Array& measured, const Array& wanted) {
     const Index pairs = measured.size();
     const Array unscaled = as_vector(base_frequencies(plan_.spec()).values).head(pairs);
@@ -130,7 +131,6 @@ class MistakeFinder {
                             return std::pow(ratio, static_cast<double>(i));
                           });
 
-    explained_ = true;
     if (agree(measured, unscaled)) {
       add(scaling_missing());
     } else if (!agree(slowest, wanted.tail(1)) &&
@@ -141,9 +141,9 @@ class MistakeFinder {
       add(wrong_base(to_digits(base / std::pow(ratio, static_cast<double>(plan_.pairs())), 4),
                      base));
     } else {
-      explained_ = false;
+      return false;
     }
-    return explained_;
+    return true;
   }
 
   // Relative errors of an angle. ggml's repeated float products reach 1e-5; bf16 rounds to 2^-8.
@@ -155,7 +155,6 @@ class MistakeFinder {
   const Plan& plan_;
   Identity found_;
   double resolution_;  // The smallest frequency that can be measured.
-  bool explained_ = false;
   std::vector<Mistake> mistakes_;
 };
 

@@ -34,22 +34,18 @@ inline std::string listed(const char* one, const char* many, const std::set<Inde
   return words;
 }
 
-inline std::string name_of(Pairing pairing) {
-  return pairing == Pairing::half ? "half" : "interleaved";
-}
-
 inline Mistake cannot_tell(const std::string& why) {
   return {MistakeKind::cannot_tell, "cannot tell right from wrong: " + why};
 }
 
 inline Mistake wrong_pairing(Pairing found, Pairing wanted) {
   return {MistakeKind::wrong_pairing,
-          "wrong pairing: it is " + name_of(found) + ", and the plan's is " + name_of(wanted)};
+          "wrong pairing: it is " + text(found) + ", and the plan's is " + text(wanted)};
 }
 
 inline Mistake mixed_pairings(Pairing partners) {
   return {MistakeKind::mixed_pairings, "the two pairings are mixed: partners are " +
-                                           name_of(partners) +
+                                           text(partners) +
                                            ", but cos and sin are laid out for the other pairing"};
 }
 

@@ -15,12 +15,6 @@
 
 namespace fastrope::detail::gguf {
 
-constexpr std::string_view chunked_attention = "chunked_attention";
-constexpr std::string_view sparse_attention = "compressed_sparse_attention";
-constexpr std::string_view heavily_compressed_attention = "heavily_compressed_attention";
-constexpr std::string_view linear_attention = "linear_attention";
-constexpr std::string_view cross_attention = "cross_attention";
-
 class LayerReader {
  public:
   LayerReader(Keys& keys, const Architecture& architecture)

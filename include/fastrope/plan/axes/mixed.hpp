@@ -9,8 +9,8 @@ namespace fastrope {
 /// Mixed frequencies, as learned by RoPE-ViT: every pair's angle is a sum over all the axes.
 struct Mixed {
   Index axes = 2;
-  std::vector<double>
-      values{};  ///< Radians per unit of each coordinate: `[head_sets][axes][pairs]`.
+  /// Radians per unit of each coordinate: `[head_sets][axes][pairs]`.
+  std::vector<double> values{};
   Index head_sets = 1;
   double magnitude = 1;
 
