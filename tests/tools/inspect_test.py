@@ -176,9 +176,11 @@ class Inspect(unittest.TestCase):
         sizes = dict(hidden_size=1024, n_head=16, n_layer=2, max_position_embeddings=8192)
         ntk = dict(position_embedding_type="rope", rope_scaling=dict(type="ntk", factor=4.0))
         params = dict(dim=4096, n_heads=32, n_layers=4, rope_theta=5e5)
+        both = dict.fromkeys(("rope_parameters", "rope_scaling"), dict(rope_type="default"))
         length = "max_position_embeddings"
         for config, changed in [
             (dict(model_type="mimo_v2_flash", swa_rope_theta=2e4), {length, "rope_parameters"}),
+            (dict(model_type="qwen3", **both), {length, *both}),
             (dict(model_type="apertus"), {length, "rope_scaling"}),
             (
                 dict(sizes, model_type="phi3small", rope_embedding_base=1e6),
@@ -232,7 +234,10 @@ class Inspect(unittest.TestCase):
             self.assertEqual(after["length"], 320 << 10)
 
     def test_recommend_says_why_a_model_cannot_be_extended(self):
+        yarn = dict(type="yarn", factor=2.0, original_max_position_embeddings=64)
+        inner = dict(model_type="llama", rope_scaling=yarn)
         for config, cause in [
+            (dict(model_type="llava", text_config=inner, rope_scaling=yarn), "is outside"),
             (dict(model_type="gptj"), "no scaling and a fixed base"),
             (dict(model_type="pixtral"), "on a grid"),
             (dict(_class_name="FluxTransformer2DModel"), "on a grid"),

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include "extend.hpp"
 #include "input.hpp"
@@ -131,8 +132,13 @@ class ConfigKeys {
     return type_.has_family() && type_.family.flat_block == hf::Family::refused;
   }
 
-  const char* block_name() const {
-    return value("rope_parameters").is_object() ? "rope_parameters" : "rope_scaling";
+  /// Some files have their block under both names.
+  std::vector<const char*> block_names() const {
+    std::vector<const char*> names;
+    for (const char* name : {"rope_parameters", "rope_scaling"}) {
+      if (!value(name).empty()) names.push_back(name);
+    }
+    return names;
   }
 
   /// The part of a scaling block that is for the chosen layers.
@@ -146,12 +152,14 @@ class ConfigKeys {
   }
 
   void add_base(double ratio, Json& keys) const {
-    Json block = value(block_name());
-    Json& own = own_part(block);
-    const bool is_in_block = own.contains("rope_theta") && own["rope_theta"].is_number();
-    if (is_in_block) {
-      own["rope_theta"] = std::round(own["rope_theta"].get<double>() * ratio);
-      keys[block_name()] = block;
+    bool is_in_block = false;
+    for (const char* name : block_names()) {
+      Json block = value(name);
+      Json& base = own_part(block)["rope_theta"];
+      if (!base.is_number()) continue;
+      base = std::round(base.get<double>() * ratio);
+      keys[name] = block;
+      is_in_block = true;
     }
     if (value(base_key_).is_number() || !is_in_block) {
       const double base =
@@ -173,24 +181,24 @@ class ConfigKeys {
   }
 
   bool add_block(const fr::Scaling& scaling, Json& keys) const {
-    Json policy = std::visit(BlockKeys{type_}, scaling);
+    const Json policy = std::visit(BlockKeys{type_}, scaling);
     if (policy.is_null() || type_.has(hf::never_scaled) || type_.has(hf::fixed_ntk)) return false;
-    const bool is_new = value(block_name()).empty();
-    const bool has_only_new_name = is_per_type() || type_.has(hf::ignores_rope_scaling);
-    const char* const name = is_new && has_only_new_name ? "rope_parameters" : block_name();
-    Json block = !is_new         ? value(name)
-                 : is_per_type() ? blocks_per_type()
-                                 : implied_block(layer_type_);
-    Json& own = own_part(block);
-    own.update(policy);
-    // Code that ships with a model may know only the older name. Phi-3-small's refuses the newer.
-    const bool has_only_old_name = type_.name == "phi3small";
-    if (own.contains("type") || has_only_old_name) own["type"] = own["rope_type"];
-    if (has_only_old_name) own.erase("rope_type");
-    const auto* const lists = std::get_if<fr::LongRope>(&scaling);
-    if (lists != nullptr && !own.contains("original_max_position_embeddings"))
-      keys["original_max_position_embeddings"] = lists->trained_length;
-    keys[name] = block;
+    const auto add = [&](const char* name, Json block) {
+      Json& own = own_part(block);
+      own.update(policy);
+      // Code that ships with a model may know only the older name. Phi-3-small's refuses the newer.
+      const bool has_only_old_name = type_.name == "phi3small";
+      if (own.contains("type") || has_only_old_name) own["type"] = own["rope_type"];
+      if (has_only_old_name) own.erase("rope_type");
+      const auto* const lists = std::get_if<fr::LongRope>(&scaling);
+      if (lists != nullptr && !own.contains("original_max_position_embeddings"))
+        keys["original_max_position_embeddings"] = lists->trained_length;
+      keys[name] = block;
+    };
+    for (const char* name : block_names()) add(name, value(name));
+    if (!block_names().empty()) return true;
+    add(is_per_type() || type_.has(hf::ignores_rope_scaling) ? "rope_parameters" : "rope_scaling",
+        is_per_type() ? blocks_per_type() : implied_block(layer_type_));
     return true;
   }
 

@@ -57,18 +57,26 @@ inline bool gives(const fr::Plan& plan, const Extension& extension) {
 }
 
 /// The first extension that the file can state, and that it then reads back as.
+/// @param otherwise  What to say if there is none.
 template <class Keys>
-std::optional<Advice> first_that_loads(const Keys& file, const std::vector<Extension>& extensions,
-                                       const std::string& type, const Options& options) {
+Advice first_that_loads(const Keys& file, const std::vector<Extension>& extensions,
+                        const std::string& type, const Options& options,
+                        const std::string& otherwise) {
+  std::string refusal;
   for (const Extension& extension : extensions) {
     const std::optional<Json> keys = file.keys_for(extension);
     if (!keys) continue;
     const fr::Result<fr::ModelRope> model = file.read_with(*keys);
     const auto plan = model ? model->plan(type, options.length) : model.error();
-    if (options.path.empty() || (plan && gives(*plan, extension)))
-      return Advice{extension.reasons, *keys};
+    if (options.path.empty() || (plan && gives(*plan, extension))) {
+      Advice advice{extension.reasons, *keys};
+      if (extension.base_ratio != 1 && !refusal.empty()) advice.reasons.push_back(refusal);
+      return advice;
+    }
+    if (!plan && extension.scaling && refusal.empty())
+      refusal = std::string("With a longer scaling, ") + plan.error().message() + ".";
   }
-  return std::nullopt;
+  throw std::runtime_error(otherwise + (refusal.empty() ? "" : ". " + refusal));
 }
 
 /// The settings, with the length that their scaling is known to work at as `context_length`.
@@ -102,35 +110,31 @@ inline Report for_gguf(const Input& input, const std::string& type, const fr::La
                        const Options& options) {
   const std::string convert = "extend the config.json that it was made from and convert that again";
   const GgufKeys file(*input.gguf, settings, options);
-  auto advice =
-      first_that_loads(file, extensions_of(settings, is_local(type), options), type, options);
-  if (!advice) {
-    throw std::runtime_error(
-        "no key of this file gives its " + printable(type) +
-        " layers a longer scaling, on top of the one that they have: " + convert);
-  }
+  Advice advice = first_that_loads(
+      file, extensions_of(settings, is_local(type), options), type, options,
+      "no key of this file gives its " + printable(type) +
+          " layers a longer scaling, on top of the one that they have: " + convert);
   if (file.has_lists())
-    advice->reasons.push_back("LongRoPE's factors are tensors. To raise those, " + convert + ".");
-  return report_of(*advice, "\nSet these keys in the file:\n" + advice->keys.dump(2) +
-                                "\n\nOr give llama.cpp:\n" + GgufKeys::as_argument(advice->keys) +
-                                "\n");
+    advice.reasons.push_back("LongRoPE's factors are tensors. To raise those, " + convert + ".");
+  return report_of(advice, "\nSet these keys in the file:\n" + advice.keys.dump(2) +
+                               "\n\nOr give llama.cpp:\n" + GgufKeys::as_argument(advice.keys) +
+                               "\n");
 }
 
 inline Report for_config(const Input& input, const std::string& type, const fr::LayerRope& settings,
                          const Options& options) {
   const ConfigKeys file(input, type, options);
   const bool has_window = is_local(type) || file.rotates_in_chunks();
-  auto advice = first_that_loads(file, extensions_of(settings, has_window, options), type, options);
-  if (!advice) {
-    throw std::runtime_error(
-        (file.takes_no_change() ? "this model type's code has no scaling and a fixed base"
-                                : "this config takes neither a longer scaling nor another base for "
-                                  "its " +
-                                      printable(type) + " layers") +
-        ", so no key extends it; in your engine, scale the plan that `show` prints");
-  }
-  if (!file.readers().empty()) advice->reasons.push_back(file.readers());
-  return config_report(*advice, file.file_name());
+  const std::string obstacle =
+      file.takes_no_change()
+          ? "this model type's code has no scaling and a fixed base"
+          : "this config takes neither a longer scaling nor another base for its " +
+                printable(type) + " layers";
+  Advice advice = first_that_loads(
+      file, extensions_of(settings, has_window, options), type, options,
+      obstacle + ", so no key extends it; in your engine, scale the plan that `show` prints");
+  if (!file.readers().empty()) advice.reasons.push_back(file.readers());
+  return config_report(advice, file.file_name());
 }
 
 inline Report recommend(const Input& input, const Options& options) {
