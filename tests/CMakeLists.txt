@@ -106,6 +106,8 @@ if(Python3_FOUND AND NOT MSVC)
                                 $<TARGET_FILE:fastrope-decoder>)
   add_test(NAME inspect COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/inspect_test.py
                                 $<TARGET_FILE:fastrope-inspect> ${CMAKE_CXX_COMPILER})
+  add_test(NAME search COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/tools/search_test.py
+                               $<TARGET_FILE:fastrope-search>)
 endif()
 
 # The score was computed with NumPy in float64.
