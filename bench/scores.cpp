@@ -7,9 +7,12 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <map>
 #include <numeric>
 #include <random>
+#include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <fastrope/fastrope.hpp>
@@ -69,25 +72,37 @@ double nanoseconds(const Run& run) {
   return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
 }
 
-enum Variant { in_order, interleaved, paged, scattered_positions };
+enum Variant { in_order, interleaved, head_major, paged, scattered_positions, on_avx2 };
+
+#ifdef FASTROPE_BENCH_TUNED_SCORES
+template <Index Group, bench::Tuning How, class Key>
+double time_tuned(fr::Isa isa, const bench::TunedOperands<Key>& operands) {
+  const auto kernel = isa == fr::Isa::avx512 ? bench::tuned_avx512<Group, How, Key>
+                                             : bench::tuned_avx2<Group, How, Key>;
+  return nanoseconds([&] { kernel(operands); });
+}
+#endif
 
 /// The contenders take turns, so that they meet the same noise. The counters are each one's best
-/// time per key head and token, in nanoseconds, and `plain` is the faster of ours and the tuned
-/// one.
-template <class Key, Variant Kind = in_order>
+/// time per key head and token, in nanoseconds, and `plain` is the fastest that rotates nothing.
+template <class Key, Index Group, Variant Kind = in_order>
 void scores(benchmark::State& state) {
   const Index key_heads = state.range(0);
-  const Index group = state.range(1);
-  const Index tokens = state.range(2) / key_heads;
-  const fr::Plan plan = *fr::make_plan(
+  const Index tokens = state.range(1) / key_heads;
+  auto made = fr::make_plan(
       {head_dim, 500000, Kind == interleaved ? fr::Pairing::interleaved : fr::Pairing::half});
-  const Aligned<float> query_data(key_heads * group * head_dim);
+  if (Kind == on_avx2) made = made->with_isa(fr::Isa::avx2);
+  if (!made) return state.SkipWithError("this processor has no AVX2");
+  const fr::Plan& plan = *made;
+  const Aligned<float> query_data(key_heads * Group * head_dim);
   constexpr Index key_elements = std::is_same_v<Key, fr::q8_0> ? head_dim / 32 : head_dim;
   const Aligned<Key> key_data(tokens * key_heads * key_elements);
-  const Aligned<float> out_data(key_heads * group * tokens);
-  const auto q = fr::token_major(query_data.data(), 1, key_heads * group, head_dim);
-  const auto cache = fr::token_major(key_data.data(), tokens, key_heads, key_elements);
-  const auto out = fr::token_major(out_data.data(), 1, key_heads * group, tokens);
+  const Aligned<float> out_data(key_heads * Group * tokens);
+  const auto q = fr::token_major(query_data.data(), 1, key_heads * Group, head_dim);
+  const auto cache = Kind == head_major
+                         ? fr::head_major(key_data.data(), key_heads, tokens, key_elements)
+                         : fr::token_major(key_data.data(), tokens, key_heads, key_elements);
+  const auto out = fr::token_major(out_data.data(), 1, key_heads * Group, tokens);
   fill_randomly(plan, q);
   fill_randomly(plan, cache);
   std::vector<std::int32_t> slots = slots_in_shuffled_pages(tokens);
@@ -95,57 +110,63 @@ void scores(benchmark::State& state) {
   const auto positions = Kind == scattered_positions ? fr::Positions::list(slots.data(), tokens)
                                                      : fr::Positions::starting_at(0);
 
+  std::map<std::string, double> best;
+  const auto record = [&](const char* name, double time) {
+    double& least = best.try_emplace(name, time).first->second;
+    least = std::min(least, time);
+  };
   const auto time = [&](const auto& operand) {
     return nanoseconds([&] {
       const fr::Status status = fr::scores(plan, positions, q, operand, out);
       if (!status.ok()) state.SkipWithError(status.message());
     });
   };
-  double ours = HUGE_VAL;
-  double free_angles = HUGE_VAL;
-  double plain = HUGE_VAL;
   for ([[maybe_unused]] const auto iteration : state) {
-    ours = std::min(ours, time(keys));
-    plain = std::min(plain, time(keys.unrotated()));
+    record("ours", time(keys));
+    record("plain", time(keys.unrotated()));
 #ifdef FASTROPE_BENCH_TUNED_SCORES
-    if constexpr (std::is_same_v<Key, fr::f16> && Kind != paged) {
-      if (group != 4 || plan.isa() != fr::Isa::avx512) continue;
-      // The queries stand in for the angles.
-      const auto tuned = [&](auto kernel) {
-        return nanoseconds([&] { kernel(q.data, cache, q.data, out.data); });
-      };
-      plain = std::min(plain, tuned(bench::tuned_scores<false>));
-      free_angles = std::min(free_angles, tuned(bench::tuned_scores<true>));
+    if constexpr (!std::is_same_v<Key, fr::fp8> && !std::is_same_v<Key, fr::q8_0>) {
+      using bench::Tuning;
+      const fr::Isa isa = plan.isa();
+      if (isa == fr::Isa::portable) continue;
+      const bench::TunedOperands<Key> operands{q.data, cache,
+                                               Kind == paged ? slots.data() : nullptr, out.data};
+      float& sample = out.data[key_heads * Group * tokens - 2];
+      const float expected = std::exchange(sample, 0.0F);
+      record("plain", time_tuned<Group, Tuning::plain>(isa, operands));
+      if (std::fabs(sample - expected) > 1e-3F) state.SkipWithError("the tuned kernel disagrees");
+      if constexpr (std::is_same_v<Key, fr::f16> && Group == 4) {
+        const double serial = time_tuned<Group, Tuning::serial>(isa, operands);
+        record("serial", serial);
+        record("plain", serial);
+        record("free_angles", time_tuned<Group, Tuning::free_angles>(isa, operands));
+      }
     }
 #endif
   }
-  state.counters["ours"] = ours / static_cast<double>(tokens * key_heads);
-  state.counters["plain"] = plain / static_cast<double>(tokens * key_heads);
-  state.counters["ratio"] = ours / plain;
-  if (free_angles < HUGE_VAL) state.counters["ratio_with_free_angles"] = free_angles / plain;
+  for (const auto& [name, least] : best)
+    state.counters[name] = least / static_cast<double>(tokens * key_heads);
+  state.counters["ratio"] = best["ours"] / best["plain"];
 }
 
 /// In f16, the keys take 768 KiB or 256 MiB.
-void shape(benchmark::internal::Benchmark* timing, Index key_heads, Index group) {
-  timing->ArgNames({"key_heads", "group", "keys"})->Unit(benchmark::kMicrosecond);
-  for (const Index keys : {3072, 1 << 20}) timing->Args({key_heads, group, keys});
+template <Index KeyHeads>
+void key_heads(benchmark::internal::Benchmark* timing) {
+  timing->ArgNames({"key_heads", "keys"})->Unit(benchmark::kMicrosecond);
+  for (const Index keys : {3072, 1 << 20}) timing->Args({KeyHeads, keys});
 }
 
-void usual_shape(benchmark::internal::Benchmark* timing) { shape(timing, 8, 4); }
-
-void other_shapes(benchmark::internal::Benchmark* timing) {
-  shape(timing, 8, 1);
-  shape(timing, 8, 8);
-  shape(timing, 1, 4);
-}
-
-BENCHMARK_TEMPLATE(scores, fr::f16)->Apply(usual_shape)->Apply(other_shapes);
-BENCHMARK_TEMPLATE(scores, fr::f16, interleaved)->Apply(usual_shape);
-BENCHMARK_TEMPLATE(scores, fr::f16, paged)->Apply(usual_shape);
-BENCHMARK_TEMPLATE(scores, fr::f16, scattered_positions)->Apply(usual_shape);
-BENCHMARK_TEMPLATE(scores, float)->Apply(usual_shape);
-BENCHMARK_TEMPLATE(scores, fr::bf16)->Apply(usual_shape);
-BENCHMARK_TEMPLATE(scores, fr::fp8)->Apply(usual_shape);
-BENCHMARK_TEMPLATE(scores, fr::q8_0)->Apply(usual_shape);
+BENCHMARK_TEMPLATE(scores, fr::f16, 4)->Apply(key_heads<8>)->Apply(key_heads<1>);
+BENCHMARK_TEMPLATE(scores, fr::f16, 1)->Apply(key_heads<8>);
+BENCHMARK_TEMPLATE(scores, fr::f16, 8)->Apply(key_heads<8>);
+BENCHMARK_TEMPLATE(scores, fr::f16, 4, interleaved)->Apply(key_heads<8>);
+BENCHMARK_TEMPLATE(scores, fr::f16, 4, head_major)->Apply(key_heads<8>);
+BENCHMARK_TEMPLATE(scores, fr::f16, 4, paged)->Apply(key_heads<8>);
+BENCHMARK_TEMPLATE(scores, fr::f16, 4, scattered_positions)->Apply(key_heads<8>);
+BENCHMARK_TEMPLATE(scores, fr::f16, 4, on_avx2)->Apply(key_heads<8>);
+BENCHMARK_TEMPLATE(scores, float, 4)->Apply(key_heads<8>);
+BENCHMARK_TEMPLATE(scores, fr::bf16, 4)->Apply(key_heads<8>);
+BENCHMARK_TEMPLATE(scores, fr::fp8, 4)->Apply(key_heads<8>);
+BENCHMARK_TEMPLATE(scores, fr::q8_0, 4)->Apply(key_heads<8>);
 
 }  // namespace

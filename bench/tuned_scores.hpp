@@ -1,12 +1,15 @@
 #pragma once
 
-// Scores by hand in AVX-512, for one shape: f16 keys of 128 channels, four queries to a key head,
-// and a multiple of four tokens.
+// Scores by hand in AVX-512 and AVX2, for heads of 128 channels and a multiple of four tokens.
 
 #if defined(__x86_64__) && defined(__GNUC__)
 #define FASTROPE_BENCH_TUNED_SCORES
 
 #include <immintrin.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
 
 #include <fastrope/fastrope.hpp>
 
@@ -14,74 +17,187 @@ namespace bench {
 
 using fastrope::Index;
 
-__attribute__((target("avx512f,avx512dq"), always_inline)) inline void add_products(
-    __m512* sums, const float* queries, const __m512 (&halves)[2][4]) {
-#pragma GCC unroll 8
-  for (Index i = 0; i < 8; ++i) {
-    __m512 query = _mm512_load_ps(queries + i % 4 * 128 + i / 4 * 64);
-    asm("" : "+v"(query));  // Loaded once for the four tokens.
-#pragma GCC unroll 4
-    for (Index t = 0; t < 4; ++t)
-      sums[i % 4 * 4 + t] = _mm512_fmadd_ps(query, halves[i / 4][t], sums[i % 4 * 4 + t]);
-  }
-}
+#define AVX2 __attribute__((target("avx2,fma,f16c")))
+#define AVX512 __attribute__((target("avx512f,avx512dq")))
 
-/// Lane n of the first gets the sum of the lanes of the n-th.
-__attribute__((target("avx512f,avx512dq"), always_inline)) inline void add_up(__m512* sums) {
-  const __m512i even = _mm512_set_epi32(30, 28, 26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
-  const __m512i odd = _mm512_set_epi32(31, 29, 27, 25, 23, 21, 19, 17, 15, 13, 11, 9, 7, 5, 3, 1);
-#pragma GCC unroll 4
-  for (Index count = 8; count > 0; count /= 2) {
-#pragma GCC unroll 8
-    for (Index i = 0; i < count; ++i) {
-      sums[i] = _mm512_permutex2var_ps(sums[2 * i], even, sums[2 * i + 1]) +
-                _mm512_permutex2var_ps(sums[2 * i], odd, sums[2 * i + 1]);
-    }
-  }
-}
+// Vectors pass by reference, since `multiply` has no instruction set until it is inlined.
+struct Avx2 {
+  using Vector = __m256;
+  static constexpr Index lanes = 8;
 
-/// With `Turns`, each key also turns by cos and sin that wait in L1 and cost nothing to make. That
-/// is the least work that scores from unrotated keys could take this way.
-template <bool Turns>
-__attribute__((target("avx512f,avx512dq"), noinline)) void tuned_scores(
-    const float* queries, const fastrope::Heads<fastrope::f16>& keys, const float* angles,
-    float* out) {
-  const Index tokens = keys.tokens;
-  const Index heads = keys.heads;
-  for (Index token = 0; token < tokens; token += 4) {
-    for (Index head = 0; head < heads; ++head) {
-      __m512 sums[16];  // [query][token]
-#pragma GCC unroll 16
-      for (__m512& sum : sums) sum = _mm512_setzero_ps();
-      for (Index pair = 0; pair < 64; pair += 16) {
-        __m512 halves[2][4];
-#pragma GCC unroll 4
-        for (Index t = 0; t < 4; ++t) {
-          const fastrope::f16* const key = keys.data + ((token + t) * heads + head) * 128;
-          __builtin_prefetch(key + 2 * pair + 4096);
-          __m512& u = halves[0][t];
-          __m512& v = halves[1][t];
-          u = _mm512_maskz_cvtph_ps(0xFFFF, *reinterpret_cast<const __m256i*>(key + pair));
-          v = _mm512_maskz_cvtph_ps(0xFFFF, *reinterpret_cast<const __m256i*>(key + pair + 64));
-          if constexpr (Turns) {
-            const __m512 cos = _mm512_load_ps(angles + t * 128 + pair);
-            const __m512 sin = _mm512_load_ps(angles + t * 128 + pair + 64);
-            const __m512 turned_u = _mm512_fnmadd_ps(v, sin, u * cos);
-            v = _mm512_fmadd_ps(u, sin, v * cos);
-            u = turned_u;
-          }
+  AVX2 static void load(Vector& x, const float* p) {
+    x = _mm256_load_ps(p);
+    asm("" : "+v"(x));  // Once for all its uses.
+  }
+  AVX2 static void load(Vector& x, const fastrope::f16* p) {
+    x = _mm256_cvtph_ps(*reinterpret_cast<const __m128i*>(p));
+  }
+  AVX2 static void load(Vector& x, const fastrope::bf16* p) {
+    x = Vector(_mm256_slli_epi32(_mm256_cvtepu16_epi32(*reinterpret_cast<const __m128i*>(p)), 16));
+  }
+  AVX2 static void add_product(Vector& sum, const Vector& a, const Vector& b) {
+    sum = _mm256_fmadd_ps(a, b, sum);
+  }
+  /// One round of adding up, which packs the sums in `a` and `b` into half as many lanes each.
+  AVX2 static void fold(Vector& x, const Vector& a, const Vector& b, Index round) {
+    x = round < 2 ? _mm256_shuffle_ps(a, b, 0x88) + _mm256_shuffle_ps(a, b, 0xDD)
+                  : _mm256_blend_ps(a, b, 0xF0) + _mm256_permute2f128_ps(a, b, 0x21);
+  }
+};
+
+// The full masks keep GCC 12 from warning of its own intrinsics.
+struct Avx512 {
+  using Vector = __m512;
+  static constexpr Index lanes = 16;
+  static constexpr __mmask16 all = 0xFFFF;
+
+  AVX512 static void load(Vector& x, const float* p) {
+    x = _mm512_load_ps(p);
+    asm("" : "+v"(x));
+  }
+  AVX512 static void load(Vector& x, const fastrope::f16* p) {
+    x = _mm512_maskz_cvtph_ps(all, *reinterpret_cast<const __m256i*>(p));
+  }
+  AVX512 static void load(Vector& x, const fastrope::bf16* p) {
+    const __m512i bits = _mm512_maskz_cvtepu16_epi32(all, *reinterpret_cast<const __m256i*>(p));
+    x = Vector(_mm512_maskz_slli_epi32(all, bits, 16));
+  }
+  AVX512 static void add_product(Vector& sum, const Vector& a, const Vector& b) {
+    sum = _mm512_fmadd_ps(a, b, sum);
+  }
+  AVX512 static void fold(Vector& x, const Vector& a, const Vector& b, Index round) {
+    x = round < 2
+            ? _mm512_maskz_shuffle_ps(all, a, b, 0x88) + _mm512_maskz_shuffle_ps(all, a, b, 0xDD)
+            : _mm512_maskz_shuffle_f32x4(all, a, b, 0x88) +
+                  _mm512_maskz_shuffle_f32x4(all, a, b, 0xDD);
+  }
+};
+
+enum class Tuning {
+  plain,        ///< Adds up a block's sums only when the next block's keys are on their way.
+  serial,       ///< Adds them up at once.
+  free_angles,  ///< As `plain`, and turns each key by cos and sin that wait in L1.
+};
+
+template <class Key>
+struct TunedOperands {
+  const float* queries;
+  fastrope::Heads<Key> keys;
+  const std::int32_t* slots;  // Null, or in runs of a multiple of four.
+  float* out;
+};
+
+/// Blocks of up to four tokens of one key head, each by all its `Queries`.
+template <class Isa, Index Queries, Tuning How, class Key>
+class TunedScores {
+ public:
+  void multiply(const TunedOperands<Key> in) {
+    const Index count = in.keys.tokens;
+    const auto token_at = [&](Index token) {
+      token = std::min(token, count - tokens);
+      return in.keys.data + (in.slots != nullptr ? in.slots[token] : token) * in.keys.token_stride;
+    };
+    const Index ahead = std::max<Index>(8192 / Index{sizeof(Key)} / 128 / in.keys.heads, 4);
+    float* out = nullptr;
+    for (Index token = 0; token < count; token += tokens) {
+      const Key* key = token_at(token);
+      const Index lookahead = token_at(token + ahead) - key;
+      for (Index head = 0; head < in.keys.heads; ++head, key += in.keys.head_stride) {
+        const float* const queries = in.queries + head * Queries * 128;
+        load(key, in.keys.token_stride, lookahead, 0, in.queries);
+        if (How != Tuning::serial && out != nullptr) store(out, count);
+        out = in.out + head * Queries * count + token;
+        add_products<true>(queries);
+#pragma GCC unroll 8
+        for (Index pair = Isa::lanes; pair < 64; pair += Isa::lanes) {
+          load(key, in.keys.token_stride, lookahead, pair, in.queries);
+          add_products<false>(queries + pair);
         }
-        add_products(sums, queries + head * 4 * 128 + pair, halves);
+        if (How == Tuning::serial) store(out, count);
       }
-      add_up(sums);
-      float* const first = out + head * 4 * tokens + token;
-      _mm_storeu_ps(first, _mm512_maskz_extractf32x4_ps(15, sums[0], 0));
-      _mm_storeu_ps(first + tokens, _mm512_maskz_extractf32x4_ps(15, sums[0], 1));
-      _mm_storeu_ps(first + 2 * tokens, _mm512_maskz_extractf32x4_ps(15, sums[0], 2));
-      _mm_storeu_ps(first + 3 * tokens, _mm512_maskz_extractf32x4_ps(15, sums[0], 3));
+    }
+    if (How != Tuning::serial) store(out, count);
+  }
+
+ private:
+  using Vector = typename Isa::Vector;
+  static constexpr Index tokens = std::min<Index>(Isa::lanes / Queries, 4);
+
+  void load(const Key* key, Index step, Index lookahead, Index pair, const float* angles) {
+#pragma GCC unroll 4
+    for (Index t = 0; t < tokens; ++t, key += step) {
+      constexpr Index line = 64 / sizeof(Key);
+      if (2 * pair % line == 0) __builtin_prefetch(key + lookahead + 2 * pair);
+      if (2 * Isa::lanes > line) __builtin_prefetch(key + lookahead + 2 * pair + line);
+      Vector& u = halves_[0][t];
+      Vector& v = halves_[1][t];
+      Isa::load(u, key + pair);
+      Isa::load(v, key + pair + 64);
+      if constexpr (How == Tuning::free_angles) {
+        Vector cos;
+        Vector sin;
+        Isa::load(cos, angles + t * 128 + pair);
+        Isa::load(sin, angles + t * 128 + pair + 64);
+        Vector turned[2] = {u * cos, v * cos};
+        Isa::add_product(turned[0], -v, sin);
+        Isa::add_product(turned[1], u, sin);
+        u = turned[0];
+        v = turned[1];
+      }
     }
   }
+
+  template <bool Starts>
+  void add_products(const float* queries) {
+#pragma GCC unroll 16
+    for (Index i = 0; i < 2 * Queries; ++i) {
+      Vector query;
+      Isa::load(query, queries + i * 64);
+#pragma GCC unroll 4
+      for (Index t = 0; t < tokens; ++t) {
+        Vector& sum = sums_[i / 2 * tokens + t];
+        if (Starts && i % 2 == 0) {
+          sum = query * halves_[0][t];
+        } else {
+          Isa::add_product(sum, query, halves_[i % 2][t]);
+        }
+      }
+    }
+  }
+
+  void store(float* out, Index row_step) {
+#pragma GCC unroll 4
+    for (Index round = 0; round < (Isa::lanes == 16 ? 4 : 3); ++round) {
+      const Index last = std::max<Index>(Queries * tokens >> round, 1) - 1;
+#pragma GCC unroll 8
+      for (Index i = 0; i <= last; i += 2)
+        Isa::fold(sums_[i / 2], sums_[i], sums_[std::min(i + 1, last)], round);
+    }
+    float scores[Isa::lanes];
+    std::memcpy(scores, &sums_[0], sizeof scores);
+#pragma GCC unroll 8
+    for (Index q = 0; q < Queries; ++q, out += row_step) {
+      std::memcpy(out, scores + q * tokens, tokens * sizeof(float));
+      __builtin_prefetch(out + 32);
+    }
+  }
+
+  Vector halves_[2][std::size_t{tokens}];
+  Vector sums_[std::size_t{Queries * tokens}]{};
+};
+
+template <Index Queries, Tuning How, class Key>
+AVX2 __attribute__((flatten, noinline)) void tuned_avx2(const TunedOperands<Key>& operands) {
+  TunedScores<Avx2, Queries, How, Key>().multiply(operands);
 }
+
+template <Index Queries, Tuning How, class Key>
+AVX512 __attribute__((flatten, noinline)) void tuned_avx512(const TunedOperands<Key>& operands) {
+  TunedScores<Avx512, Queries, How, Key>().multiply(operands);
+}
+
+#undef AVX2
+#undef AVX512
 
 }  // namespace bench
 
