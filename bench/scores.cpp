@@ -74,12 +74,47 @@ double nanoseconds(const Run& run) {
 
 enum Variant { in_order, interleaved, head_major, paged, scattered_positions, on_avx2 };
 
+class BestTimes {
+ public:
+  void record(const char* name, double time) {
+    double& least = times_.try_emplace(name, time).first->second;
+    least = std::min(least, time);
+  }
+
+  /// In nanoseconds for each of `keys`.
+  void report(benchmark::State& state, Index keys) const {
+    for (const auto& [name, time] : times_) state.counters[name] = time / static_cast<double>(keys);
+    state.counters["ratio"] = times_.at("ours") / times_.at("plain");
+  }
+
+ private:
+  std::map<std::string, double> times_;
+};
+
 #ifdef FASTROPE_BENCH_TUNED_SCORES
 template <Index Group, bench::Tuning How, class Key>
 double time_tuned(fr::Isa isa, const bench::TunedOperands<Key>& operands) {
   const auto kernel = isa == fr::Isa::avx512 ? bench::tuned_avx512<Group, How, Key>
                                              : bench::tuned_avx2<Group, How, Key>;
   return nanoseconds([&] { kernel(operands); });
+}
+
+/// `operands.out` holds our scores without rotation, of which it checks one.
+template <Index Group, class Key>
+void record_tuned(benchmark::State& state, fr::Isa isa, const bench::TunedOperands<Key>& operands,
+                  BestTimes& best) {
+  using bench::Tuning;
+  if (isa == fr::Isa::portable) return;
+  float& sample = operands.out[operands.keys.heads * Group * operands.keys.tokens - 2];
+  const float expected = std::exchange(sample, 0.0F);
+  best.record("plain", time_tuned<Group, Tuning::plain>(isa, operands));
+  if (std::fabs(sample - expected) > 1e-3F) state.SkipWithError("the tuned kernel disagrees");
+  if constexpr (std::is_same_v<Key, fr::f16> && Group == 4) {
+    const double serial = time_tuned<Group, Tuning::serial>(isa, operands);
+    best.record("serial", serial);
+    best.record("plain", serial);
+    best.record("free_angles", time_tuned<Group, Tuning::free_angles>(isa, operands));
+  }
 }
 #endif
 
@@ -110,43 +145,25 @@ void scores(benchmark::State& state) {
   const auto positions = Kind == scattered_positions ? fr::Positions::list(slots.data(), tokens)
                                                      : fr::Positions::starting_at(0);
 
-  std::map<std::string, double> best;
-  const auto record = [&](const char* name, double time) {
-    double& least = best.try_emplace(name, time).first->second;
-    least = std::min(least, time);
-  };
   const auto time = [&](const auto& operand) {
     return nanoseconds([&] {
       const fr::Status status = fr::scores(plan, positions, q, operand, out);
       if (!status.ok()) state.SkipWithError(status.message());
     });
   };
+  BestTimes best;
   for ([[maybe_unused]] const auto iteration : state) {
-    record("ours", time(keys));
-    record("plain", time(keys.unrotated()));
+    best.record("ours", time(keys));
+    best.record("plain", time(keys.unrotated()));
 #ifdef FASTROPE_BENCH_TUNED_SCORES
     if constexpr (!std::is_same_v<Key, fr::fp8> && !std::is_same_v<Key, fr::q8_0>) {
-      using bench::Tuning;
-      const fr::Isa isa = plan.isa();
-      if (isa == fr::Isa::portable) continue;
-      const bench::TunedOperands<Key> operands{q.data, cache,
-                                               Kind == paged ? slots.data() : nullptr, out.data};
-      float& sample = out.data[key_heads * Group * tokens - 2];
-      const float expected = std::exchange(sample, 0.0F);
-      record("plain", time_tuned<Group, Tuning::plain>(isa, operands));
-      if (std::fabs(sample - expected) > 1e-3F) state.SkipWithError("the tuned kernel disagrees");
-      if constexpr (std::is_same_v<Key, fr::f16> && Group == 4) {
-        const double serial = time_tuned<Group, Tuning::serial>(isa, operands);
-        record("serial", serial);
-        record("plain", serial);
-        record("free_angles", time_tuned<Group, Tuning::free_angles>(isa, operands));
-      }
+      record_tuned<Group, Key>(state, plan.isa(),
+                               {q.data, cache, Kind == paged ? slots.data() : nullptr, out.data},
+                               best);
     }
 #endif
   }
-  for (const auto& [name, least] : best)
-    state.counters[name] = least / static_cast<double>(tokens * key_heads);
-  state.counters["ratio"] = best["ours"] / best["plain"];
+  best.report(state, tokens * key_heads);
 }
 
 /// In f16, the keys take 768 KiB or 256 MiB.

@@ -17,29 +17,29 @@ namespace bench {
 
 using fastrope::Index;
 
-#define AVX2 __attribute__((target("avx2,fma,f16c")))
-#define AVX512 __attribute__((target("avx512f,avx512dq")))
+#define FASTROPE_BENCH_AVX2 __attribute__((target("avx2,fma,f16c")))
+#define FASTROPE_BENCH_AVX512 __attribute__((target("avx512f,avx512dq")))
 
 // Vectors pass by reference, since `multiply` has no instruction set until it is inlined.
 struct Avx2 {
   using Vector = __m256;
   static constexpr Index lanes = 8;
 
-  AVX2 static void load(Vector& x, const float* p) {
+  FASTROPE_BENCH_AVX2 static void load(Vector& x, const float* p) {
     x = _mm256_load_ps(p);
     asm("" : "+v"(x));  // Once for all its uses.
   }
-  AVX2 static void load(Vector& x, const fastrope::f16* p) {
+  FASTROPE_BENCH_AVX2 static void load(Vector& x, const fastrope::f16* p) {
     x = _mm256_cvtph_ps(*reinterpret_cast<const __m128i*>(p));
   }
-  AVX2 static void load(Vector& x, const fastrope::bf16* p) {
+  FASTROPE_BENCH_AVX2 static void load(Vector& x, const fastrope::bf16* p) {
     x = Vector(_mm256_slli_epi32(_mm256_cvtepu16_epi32(*reinterpret_cast<const __m128i*>(p)), 16));
   }
-  AVX2 static void add_product(Vector& sum, const Vector& a, const Vector& b) {
+  FASTROPE_BENCH_AVX2 static void add_product(Vector& sum, const Vector& a, const Vector& b) {
     sum = _mm256_fmadd_ps(a, b, sum);
   }
   /// One round of adding up, which packs the sums in `a` and `b` into half as many lanes each.
-  AVX2 static void fold(Vector& x, const Vector& a, const Vector& b, Index round) {
+  FASTROPE_BENCH_AVX2 static void fold(Vector& x, const Vector& a, const Vector& b, Index round) {
     x = round < 2 ? _mm256_shuffle_ps(a, b, 0x88) + _mm256_shuffle_ps(a, b, 0xDD)
                   : _mm256_blend_ps(a, b, 0xF0) + _mm256_permute2f128_ps(a, b, 0x21);
   }
@@ -51,21 +51,21 @@ struct Avx512 {
   static constexpr Index lanes = 16;
   static constexpr __mmask16 all = 0xFFFF;
 
-  AVX512 static void load(Vector& x, const float* p) {
+  FASTROPE_BENCH_AVX512 static void load(Vector& x, const float* p) {
     x = _mm512_load_ps(p);
     asm("" : "+v"(x));
   }
-  AVX512 static void load(Vector& x, const fastrope::f16* p) {
+  FASTROPE_BENCH_AVX512 static void load(Vector& x, const fastrope::f16* p) {
     x = _mm512_maskz_cvtph_ps(all, *reinterpret_cast<const __m256i*>(p));
   }
-  AVX512 static void load(Vector& x, const fastrope::bf16* p) {
+  FASTROPE_BENCH_AVX512 static void load(Vector& x, const fastrope::bf16* p) {
     const __m512i bits = _mm512_maskz_cvtepu16_epi32(all, *reinterpret_cast<const __m256i*>(p));
     x = Vector(_mm512_maskz_slli_epi32(all, bits, 16));
   }
-  AVX512 static void add_product(Vector& sum, const Vector& a, const Vector& b) {
+  FASTROPE_BENCH_AVX512 static void add_product(Vector& sum, const Vector& a, const Vector& b) {
     sum = _mm512_fmadd_ps(a, b, sum);
   }
-  AVX512 static void fold(Vector& x, const Vector& a, const Vector& b, Index round) {
+  FASTROPE_BENCH_AVX512 static void fold(Vector& x, const Vector& a, const Vector& b, Index round) {
     x = round < 2
             ? _mm512_maskz_shuffle_ps(all, a, b, 0x88) + _mm512_maskz_shuffle_ps(all, a, b, 0xDD)
             : _mm512_maskz_shuffle_f32x4(all, a, b, 0x88) +
@@ -91,7 +91,7 @@ struct TunedOperands {
 template <class Isa, Index Queries, Tuning How, class Key>
 class TunedScores {
  public:
-  void multiply(const TunedOperands<Key> in) {
+  FASTROPE_INLINE void multiply(const TunedOperands<Key> in) {
     const Index count = in.keys.tokens;
     const auto token_at = [&](Index token) {
       token = std::min(token, count - tokens);
@@ -123,7 +123,8 @@ class TunedScores {
   using Vector = typename Isa::Vector;
   static constexpr Index tokens = std::min<Index>(Isa::lanes / Queries, 4);
 
-  void load(const Key* key, Index step, Index lookahead, Index pair, const float* angles) {
+  FASTROPE_INLINE void load(const Key* key, Index step, Index lookahead, Index pair,
+                            const float* angles) {
 #pragma GCC unroll 4
     for (Index t = 0; t < tokens; ++t, key += step) {
       constexpr Index line = 64 / sizeof(Key);
@@ -148,7 +149,7 @@ class TunedScores {
   }
 
   template <bool Starts>
-  void add_products(const float* queries) {
+  FASTROPE_INLINE void add_products(const float* queries) {
 #pragma GCC unroll 16
     for (Index i = 0; i < 2 * Queries; ++i) {
       Vector query;
@@ -165,7 +166,7 @@ class TunedScores {
     }
   }
 
-  void store(float* out, Index row_step) {
+  FASTROPE_INLINE void store(float* out, Index row_step) {
 #pragma GCC unroll 4
     for (Index round = 0; round < (Isa::lanes == 16 ? 4 : 3); ++round) {
       const Index last = std::max<Index>(Queries * tokens >> round, 1) - 1;
@@ -187,17 +188,19 @@ class TunedScores {
 };
 
 template <Index Queries, Tuning How, class Key>
-AVX2 __attribute__((flatten, noinline)) void tuned_avx2(const TunedOperands<Key>& operands) {
+FASTROPE_BENCH_AVX2 __attribute__((flatten, noinline)) void tuned_avx2(
+    const TunedOperands<Key>& operands) {
   TunedScores<Avx2, Queries, How, Key>().multiply(operands);
 }
 
 template <Index Queries, Tuning How, class Key>
-AVX512 __attribute__((flatten, noinline)) void tuned_avx512(const TunedOperands<Key>& operands) {
+FASTROPE_BENCH_AVX512 __attribute__((flatten, noinline)) void tuned_avx512(
+    const TunedOperands<Key>& operands) {
   TunedScores<Avx512, Queries, How, Key>().multiply(operands);
 }
 
-#undef AVX2
-#undef AVX512
+#undef FASTROPE_BENCH_AVX2
+#undef FASTROPE_BENCH_AVX512
 
 }  // namespace bench
 
