@@ -78,8 +78,11 @@ static FASTROPE_VECTOR Register in_register(Register x) {
 template <int N>
 static FASTROPE_VECTOR F32 load_lanes(const float* p) {
   // GCC 12 may pass a whole register through the stack to change its type.
-  if constexpr (N == 16) return in_register(F32{_mm512_loadu_ps(p)});
-  return in_register(F32{_mm512_castsi512_ps(load_zmm<4 * N>(p))});
+  if constexpr (N == 16) {
+    return in_register(F32{_mm512_loadu_ps(p)});
+  } else {
+    return in_register(F32{_mm512_castsi512_ps(load_zmm<4 * N>(p))});
+  }
 }
 template <int N>
 static FASTROPE_VECTOR F64 load_lanes(const double* p) {
