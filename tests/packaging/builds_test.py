@@ -74,7 +74,7 @@ class Builds(unittest.TestCase):
         symbols = run("nm", "-C", output)
         self.assertIn("avx2::", symbols)
         self.assertNotRegex(symbols, "avx512::|portable::|dot_keys")
-        self.assertLessEqual(int(run("size", output).splitlines()[1].split()[0]), 125_000)
+        self.assertLessEqual(int(run("size", output).splitlines()[1].split()[0]), 120_000)
 
 
 if __name__ == "__main__":

@@ -3,12 +3,13 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-template <class Source, class Destination, bool HasGain>
+template <class Source, class Destination, bool HasGain, bool Prefetches = true>
 struct Form {
   using From = Source;
   using To = Destination;
   using Real = Arithmetic<From, To>;
   static constexpr bool has_gain = HasGain;
+  static constexpr bool prefetches = Prefetches;
 
   /// The cheaper order for a block of N channels.
   template <int N>

@@ -6,26 +6,25 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// As `rotate_half`.
+/// As `half_rotor`.
 template <int N, class Form>
-static FASTROPE_VECTOR void rotate_interleaved(const Group<Form>& group) {
+static FASTROPE_VECTOR auto interleaved_rotor(const Group<Form>& group) {
   using Real = typename Form::Real;
   constexpr Order order = Form::template order<2 * N>;
   const auto c = load<N, Real>(group.cos);
   const auto s = load<N, Real>(group.sin);
   const auto weights = load_weights<2 * N, Real, order>(group.gain, 0);
-  const auto straight = alternate<2 * N, Real, order>(c, c) * weights;
-  const auto crossed = alternate<2 * N, Real, order>(-s, s) * swap_channels<order>(weights);
 
-  const auto* x = group.source;
-  auto* y = group.destination;
-  for (Index head = 0;; x = moved(x, group.step.source), y = moved(y, group.step.destination)) {
-    prefetch_block<2 * N>(x, group.lookahead);
+  return [&group, straight = alternate<2 * N, Real, order>(c, c) * weights,
+          crossed = alternate<2 * N, Real, order>(-s, s) * swap_channels<order>(weights)](
+             const typename Form::From* x, typename Form::To* y, Index head,
+             const auto& meanwhile) FASTROPE_LAMBDA {
+    if constexpr (Form::prefetches) prefetch_block<2 * N>(x, group.lookahead);
     const auto uv = load<2 * N, Real, order>(x);
+    meanwhile(x, y, head);
     store<2 * N, Real, order>(y, mul_add(swap_channels<order>(uv), crossed, uv * straight) *
                                      factor_of<2 * N>(group.gain, head));
-    if (++head == group.heads) break;
-  }
+  };
 }
 
 }  // namespace fastrope::detail::FASTROPE_TARGET

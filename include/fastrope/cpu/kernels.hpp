@@ -114,13 +114,12 @@ struct Pass {
 
 struct Rotations {
   Kernel any;
-  Kernel of_32_pairs;
-  Kernel of_64_pairs;
+  Kernel in_registers[5];  // For 32 pairs, up to 40, up to 48, up to 63, and 64.
   Kernel by_plan;
 
   FASTROPE_INLINE Kernel for_pairs(Index pairs) const noexcept {
-    if (pairs == 64) return of_64_pairs;
-    return pairs == 32 ? of_32_pairs : any;
+    if (pairs < 32 || pairs > 64) return any;
+    return in_registers[pairs == 64 ? 4 : smaller((pairs - 25) >> 3, 3)];
   }
 };
 

@@ -39,11 +39,17 @@ template <class Form, Pairing Pairs, bool IsCommon>
 static constexpr Rotations rotations() {
   constexpr int width = lanes<typename Form::Real>;
   constexpr Kernel any = rotate_pairs<Form, Pairs>;
-  Rotations kernels{any, any, any, nullptr};
+  Rotations kernels{any, {any, any, any, any, any}, nullptr};
   if constexpr (IsCommon && sizeof(F32) == 64)
-    kernels.of_32_pairs = rotate_exactly<Form, Pairs, 32>;
-  if constexpr (IsCommon && width == 16) kernels.of_64_pairs = rotate_exactly<Form, Pairs, 64>;
-  if constexpr (IsCommon && width >= 8) kernels.by_plan = rotate_by_plan<Form, Pairs>;
+    kernels.in_registers[0] = rotate_in_registers<Form, Pairs, 32, 0>;
+  if constexpr (IsCommon && width == 16) {
+    kernels.in_registers[1] = rotate_in_registers<Form, Pairs, 32, 8>;
+    kernels.in_registers[2] = rotate_in_registers<Form, Pairs, 32, 16>;
+    kernels.in_registers[3] = rotate_in_registers<Form, Pairs, 32, 32>;
+    kernels.in_registers[4] = rotate_in_registers<Form, Pairs, 64, 0>;
+  }
+  if constexpr (IsCommon && width >= (sizeof(typename Form::From) == 2 ? 16 : 8))
+    kernels.by_plan = rotate_by_plan<Form, Pairs>;
   return kernels;
 }
 

@@ -3,20 +3,40 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// Rotates N pairs in each head of the group, and moves it on to the next.
+struct Nothing {
+  FASTROPE_INLINE void operator()(const void* /*x*/, void* /*y*/, Index /*head*/) const {}
+};
+
 template <int N, Pairing Pairs, class Form>
-static FASTROPE_VECTOR void rotate_block(Group<Form>& group) {
-  constexpr int channels = Pairs == Pairing::half ? N : 2 * N;
+static FASTROPE_VECTOR auto rotor(const Group<Form>& group) {
   if constexpr (Pairs == Pairing::half) {
-    rotate_half<N>(group);
+    return half_rotor<N>(group);
   } else {
-    rotate_interleaved<N>(group);
+    return interleaved_rotor<N>(group);
   }
+}
+
+template <Pairing Pairs, class Form>
+static FASTROPE_VECTOR void move_on(Group<Form>& group, Index pairs) {
+  const Index channels = Pairs == Pairing::half ? pairs : 2 * pairs;
   group.source += channels;
   group.destination += channels;
-  group.cos += N;
-  group.sin += N;
+  group.cos += pairs;
+  group.sin += pairs;
   if constexpr (Form::has_gain) group.gain.weights += channels;
+}
+
+/// Rotates N pairs in each head of the group, and moves it on to the next.
+template <int N, Pairing Pairs, class Form, class Meanwhile = Nothing>
+static FASTROPE_VECTOR void rotate_block(Group<Form>& group, const Meanwhile& meanwhile = {}) {
+  auto rotate = rotor<N, Pairs>(group);
+  const auto* x = group.source;
+  auto* y = group.destination;
+  for (Index head = 0;; x = moved(x, group.step.source), y = moved(y, group.step.destination)) {
+    rotate(x, y, head, meanwhile);
+    if (++head == group.heads) break;
+  }
+  move_on<Pairs>(group, N);
 }
 
 /// Calls `visit(group, token)` on each token's heads. It reads `pass` and `slice` anew each time,
@@ -62,13 +82,26 @@ static FASTROPE_KERNEL void rotate_pairs(const Pass& pass, const Slice& slice,
       });
 }
 
-/// Exactly N pairs, whose angles then stay in registers for all the heads of a token.
-template <class Form, Pairing Pairs, int N>
-static FASTROPE_KERNEL void rotate_exactly(const Pass& pass, const Slice& slice,
-                                           const std::byte* source, std::byte* destination) {
-  for_each_token<Form>(pass, slice, source, destination,
-                       [&](Group<Form> group, Index /*token*/)
-                           FASTROPE_LAMBDA { rotate_block<N, Pairs>(group); });
+/// N pairs and up to `Last` more, in one pass, with their angles in registers for all the heads of
+/// a token. The last block ends with the pairs and may overlap the first, so both are read before
+/// either is written.
+template <class Form, Pairing Pairs, int N, int Last>
+static FASTROPE_KERNEL void rotate_in_registers(const Pass& pass, const Slice& slice,
+                                                const std::byte* source, std::byte* destination) {
+  for_each_token<Form>(
+      pass, slice, source, destination, [&](Group<Form> group, Index /*token*/) FASTROPE_LAMBDA {
+        if constexpr (Last == 0) {
+          rotate_block<N, Pairs>(group);
+        } else {
+          Group<Form> end = group;
+          move_on<Pairs>(end, pass.count - Last);
+          const Index channel = end.source - group.source;
+          auto rotate_last = rotor<Last, Pairs>(end);
+          rotate_block<N, Pairs>(group, [&](const auto* x, auto* y, Index head) FASTROPE_LAMBDA {
+            rotate_last(x + channel, y + channel, head, Nothing{});
+          });
+        }
+      });
 }
 
 /// For one or two heads, which would not repay a tile: their angles go from the plan straight into
@@ -99,7 +132,7 @@ template <class From, class To, Pairing Pairs>
 static FASTROPE_KERNEL void rotate_one(const From* source, To* destination,
                                        const Arithmetic<From, To>* cos,
                                        const Arithmetic<From, To>* sin, Index pairs) {
-  Group<Form<From, To, false>> group{
+  Group<Form<From, To, false, false>> group{
       source, destination, cos, sin, 1, {}, {pairs * size_of<From>, pairs * size_of<To>}, 0, {}};
   for_each_block<4 * lanes<Arithmetic<From, To>>, 4>(
       pairs, [&](auto width, Index /*pair*/)

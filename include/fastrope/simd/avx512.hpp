@@ -309,7 +309,7 @@ static FASTROPE_VECTOR Twin<F32> unzip_fours(Twin<F32> x) {
 }
 
 static FASTROPE_VECTOR Twin<F32> load_even_odd(const bf16* p) {
-  const __m512i both = load_zmm<64>(p);
+  const __m512i both = in_register(U32{load_zmm<64>(p)}).raw;
   return {{_mm512_castsi512_ps(_mm512_maskz_slli_epi32(all_16, both, 16))},
           {_mm512_castsi512_ps(_mm512_and_si512(both, splat(0xFFFF0000U).raw))}};
 }
