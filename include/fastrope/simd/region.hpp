@@ -5,7 +5,13 @@
 // A kernel is one function, with all the `static` functions on vectors inlined in it. GCC does that
 // in one step, where forcing each would have it optimise a body again at every level. Without
 // optimisation they stay apart, since each inlined copy would have its own room on the stack.
-#if defined(__GNUC__) && !defined(__clang__)
+#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__) && !defined(__CUDACC__)
+// These passes find nothing in a kernel, and take about a tenth of a file's compile time.
+#define FASTROPE_KERNEL                                                                          \
+  __attribute__((flatten, optimize("no-tree-vectorize,no-tree-pre,no-code-hoisting,no-tree-vrp," \
+                                   "no-tree-pta,no-tree-reassoc,no-thread-jumps,no-gcse,"        \
+                                   "no-cse-follow-jumps,no-rerun-cse-after-loop")))
+#elif defined(__GNUC__) && !defined(__clang__)
 #define FASTROPE_KERNEL __attribute__((flatten))
 #else
 #define FASTROPE_KERNEL
