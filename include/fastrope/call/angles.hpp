@@ -108,25 +108,30 @@ static FASTROPE_INLINE bool needs_interpreting(const Positions& positions,
 
 constexpr const char* not_a_table_row = "a position is not a row of the table";
 
-static inline Status check_table_rows(const Angles& table, const Positions& positions) noexcept {
+static FASTROPE_NOINLINE bool are_table_rows(const Angles& table,
+                                             const Positions& positions) noexcept {
+  for (Index row = 0; row < table.grid.rows(); ++row) {
+    const Index position = table_row(positions, table.grid, row);
+    if (position < 0 || position >= table.cos.tokens) return false;
+  }
+  return true;
+}
+
+static FASTROPE_INLINE Status check_table_rows(const Angles& table,
+                                               const Positions& positions) noexcept {
   const Grid grid = table.grid;
-  if (positions.kind == Positions::Kind::in_order && grid.batches > 1 &&
+  if (grid.batches > 1 && positions.kind == Positions::Kind::in_order &&
       table.entry_rows != rows_are_positions && table.entry_rows != rows_are_tokens &&
       table.entry_rows != grid.tokens) {
     return {Code::bad_table,
             "the angles were not prepared for this batch: give prepared_table its batches and "
             "tokens"};
   }
-  const Status outside{Code::bad_positions, not_a_table_row};
-  if (counts_up(positions, grid)) {
-    const Index first = positions.first;
-    return first >= 0 && first <= table.cos.tokens - grid.rows() ? Status{} : outside;
-  }
-  for (Index row = 0; row < grid.rows(); ++row) {
-    const Index position = table_row(positions, grid, row);
-    if (position < 0 || position >= table.cos.tokens) return outside;
-  }
-  return {};
+  const bool inside =
+      counts_up(positions, grid)
+          ? positions.first >= 0 && positions.first <= table.cos.tokens - grid.rows()
+          : are_table_rows(table, positions);
+  return inside ? Status{} : Status{Code::bad_positions, not_a_table_row};
 }
 
 template <class Described>

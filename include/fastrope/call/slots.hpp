@@ -38,7 +38,7 @@ static FASTROPE_NOINLINE bool repeats_a_slot(NumberList slots, Index count) noex
   return false;
 }
 
-static inline Status check_slots(const View& cache, bool in_place) noexcept {
+static FASTROPE_NOINLINE Status check_slots(const View& cache, bool in_place) noexcept {
   Index highest = -1;
   bool rises = true;
   for (Index i = 0; i < cache.slot_count; ++i) {

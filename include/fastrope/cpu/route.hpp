@@ -48,6 +48,23 @@ struct Task : AnyOperand {
   Route route;
 };
 
+/// What a call settles for all its operands.
+struct Setup {
+  FASTROPE_INLINE Setup() = default;
+
+  Angles angles;
+  Index operands;
+  Range rows;
+  Index heads;  // Of all operands; 0 if there is nothing to do.
+  Index tile_rows;
+  Index tile_sets;
+  bool reads_table_in_place;
+  bool checks_slots;  // At each run.
+  bool normalises_rows;
+  bool is_direct;  // See direct.hpp.
+  Kernel by_plan;  // If not null, the first task's one pass can do without a tile.
+};
+
 /// Where a pass reads or writes.
 struct Place {
   Index token_step;

@@ -44,10 +44,10 @@ static inline void size_tiles(Setup& setup, Index real_bytes) noexcept {
 static inline Kernel kernel_by_plan(const Setup& setup, const Task& task) noexcept {
   const PlanView& plan = setup.angles.plan;
   // With conversions in it too, one chain of latency is too long to overlap over many tokens.
-  const bool suits = task.heads == setup.heads && task.in_one_slice && task.route.pass_count == 1 &&
-                     task.rotates() && !setup.checks_arrays && plan.axes == 1 &&
-                     !has_runs(plan.spec) && pairs_of(plan.spec) % pairs_per_group == 0 &&
-                     (setup.rows.end <= 4 || task.source.element_bytes > 2);
+  const bool suits = setup.is_direct && task.heads == setup.heads && !setup.angles.is_table() &&
+                     plan.axes == 1 && !has_runs(plan.spec) &&
+                     pairs_of(plan.spec) % pairs_per_group == 0 &&
+                     (task.source.element_bytes > 2 || (setup.heads == 1 && setup.rows.end <= 4));
   return suits ? task.kernels->rotations(plan.spec.pairing).by_plan : nullptr;
 }
 
@@ -56,12 +56,12 @@ static FASTROPE_STEP void route_tasks(Setup& setup, Task* first) noexcept {
   const Angles& angles = setup.angles;
   setup.heads = 0;
   Index real_sizes = 0;
-  setup.checks_arrays = angles.is_table();
+  setup.checks_slots = false;
   setup.normalises_rows = false;
   for (Task& task : tasks) {
     task.heads = task.source.heads;
     setup.heads += task.heads;
-    setup.checks_arrays |= task.has_slots();
+    setup.checks_slots |= task.has_slots();
     setup.normalises_rows |= task.normalises_rows();
     real_sizes |= task.kernels->real_bytes;
   }
@@ -72,8 +72,12 @@ static FASTROPE_STEP void route_tasks(Setup& setup, Task* first) noexcept {
     tasks.first[1].heads = 0;
   }
   const Index tile_rows = smaller(angles.grid.rows(), max_unfilled_tile_rows);
+  setup.is_direct = first->heads > 0 && !setup.checks_slots;
   for (Task& task : tasks) {
-    if (task.heads > 0) route_task(task, angles, tile_rows);
+    if (task.heads == 0) continue;
+    route_task(task, angles, tile_rows);
+    setup.is_direct &= task.in_one_slice && task.route.pass_count == 1 && task.rotates() &&
+                       task.make_angles == first->make_angles;
   }
   setup.by_plan = setup.heads <= 2 ? kernel_by_plan(setup, *first) : nullptr;
 }
@@ -89,7 +93,7 @@ static FASTROPE_STEP Status settle(Setup& setup, Task* first, Index count) noexc
   setup.operands = count;
   setup.rows = {0, angles.grid.rows()};
   setup.heads = 0;
-  setup.checks_arrays = true;
+  setup.checks_slots = true;
   if (setup.rows.end == 0) return {};
   FASTROPE_TRY(check_addresses(tasks, angles));
   route_tasks(setup, tasks.first);
@@ -124,7 +128,7 @@ static inline Status rebind(Setup& setup, Span<Task> tasks, AnyOperand* operands
   return {};
 }
 
-/// A run with more to mind than a plan and positions that are one number.
+/// A run with arrays to mind: of slots, or of positions.
 static FASTROPE_STEP Status check_and_walk(const Setup& setup, const Task* first, const Part& part,
                                            const Positions& positions) noexcept {
   const Span<const Task> tasks{first, setup.operands};
@@ -153,9 +157,10 @@ static FASTROPE_STEP Status run(const Setup& setup, const Task* tasks, const Par
                                 const Positions& positions) noexcept {
   if (needs_interpreting(positions, setup.angles))
     return run_interpreted(setup, tasks, part, positions);
-  if (setup.checks_arrays || positions.kind >= Positions::Kind::batch_offsets ||
+  if (setup.checks_slots || positions.kind >= Positions::Kind::batch_offsets ||
       !check_part(part).ok())
     return check_and_walk(setup, tasks, part, positions);
+  if (setup.angles.is_table()) FASTROPE_TRY(check_table_rows(setup.angles, positions));
   walk(setup, tasks, part, positions);
   return {};
 }

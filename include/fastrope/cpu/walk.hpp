@@ -7,7 +7,7 @@
 #include <cstddef>
 
 #include "fastrope/call/part.hpp"
-#include "fastrope/cpu/route.hpp"
+#include "fastrope/cpu/direct.hpp"
 
 namespace fastrope::detail {
 
@@ -17,22 +17,6 @@ constexpr Index max_unfilled_tile_rows = 256;
 /// With an offset of 1, these stand for no weights. Never written, but const would put them in the
 /// program's file.
 inline float zero_weights[max_staged_channels]{};
-
-/// What a call settles for all its operands.
-struct Setup {
-  FASTROPE_INLINE Setup() = default;
-
-  Angles angles;
-  Index operands;
-  Range rows;
-  Index heads;  // Of all operands; 0 if there is nothing to do.
-  Index tile_rows;
-  Index tile_sets;
-  bool reads_table_in_place;
-  bool checks_arrays;  // Slots or a table, at each run.
-  bool normalises_rows;
-  Kernel by_plan;  // If not null, the first task's one pass can do without a tile.
-};
 
 struct Walk {
   const Setup* setup;
@@ -50,12 +34,10 @@ static FASTROPE_INLINE void need_angles(Walk& walk, const Task& task, Index firs
   if (walk.made_by == task.make_angles && tile.sets.begin == first_set &&
       tile.pairs.begin == pairs.begin)
     return;
-  const Angles& angles = walk.setup->angles;
-  tile.sets = {first_set, smaller(first_set + walk.setup->tile_sets, angles.plan.head_sets)};
+  const Setup& setup = *walk.setup;
+  tile.sets = {first_set, smaller(first_set + setup.tile_sets, setup.angles.plan.head_sets)};
   tile.pairs = pairs;
-  tile.use_room(task.kernels->real_bytes);
-  if (walk.positions->kind == Positions::Kind::constant) tile.row_step = 0;
-  (*task.make_angles)(angles, *walk.positions, tile);
+  make_angles(setup.angles, task, *walk.positions, tile);
   walk.made_by = task.make_angles;
 }
 
@@ -240,7 +222,7 @@ static FASTROPE_STEP void walk_columns(Walk& walk, const Task& task, Index first
   }
 }
 
-/// Decoding makes such calls for every layer, and the search for slices would double their cost.
+/// As a direct call does, for an operand with slots or several passes.
 static inline void walk_one_slice(Walk& walk, const Task& task, Index first_head,
                                   Index end_head) noexcept {
   const AngleTile& tile = walk.tile;
@@ -258,26 +240,6 @@ static inline void walk_one_slice(Walk& walk, const Task& task, Index first_head
     slice.row_step = tile.row_step;
   }
   run_passes(route, {0, route.pass_count}, slice, 0, run, tile.rows.begin, first_head, walk.buffer);
-}
-
-/// For a call of one or two heads. Returns false if the positions are not of the common kind.
-static FASTROPE_STEP bool walk_by_plan(const Setup& setup, const Task& task,
-                                       const Positions& positions, const Range& rows) noexcept {
-  std::uint32_t small_positions[max_tile_rows];
-  if (!read_small_positions(positions, setup.angles.grid, rows, small_positions)) return false;
-  const Pass& pass = task.route.passes[0];
-  Slice slice;
-  slice.tokens = rows.size();
-  slice.heads = task.heads;
-  slice.lookahead = task.route.lookahead;
-  slice.cos = slice.sin = nullptr;
-  slice.row_step = 0;
-  slice.angles = &setup.angles;
-  slice.positions = small_positions;
-  setup.by_plan(
-      pass, slice, task.source.data + rows.begin * pass.token.source + pass.start.source,
-      task.destination().data + rows.begin * pass.token.destination + pass.start.destination);
-  return true;
 }
 
 /// `first_head` and `end_head` count across all operands, in order.
@@ -310,9 +272,12 @@ static FASTROPE_STEP void walk_tasks(const Setup& setup, const Task* tasks,
 static FASTROPE_INLINE void walk_tile(const Setup& setup, const Task* tasks,
                                       const Positions& positions, const Range& rows,
                                       Index first_head, Index end_head) noexcept {
-  if (setup.by_plan == nullptr || end_head - first_head < setup.heads ||
-      !walk_by_plan(setup, *tasks, positions, rows))
-    walk_tasks(setup, tasks, positions, rows, first_head, end_head);
+  if (!setup.is_direct || end_head - first_head < setup.heads)
+    return walk_tasks(setup, tasks, positions, rows, first_head, end_head);
+  if (setup.reads_table_in_place && counts_up(positions, setup.angles.grid))
+    return walk_by_table(setup, tasks, positions, rows);
+  if (setup.by_plan == nullptr || !walk_by_plan(setup, tasks, positions, rows))
+    walk_by_tile(setup, tasks, positions, rows);
 }
 
 /// A part is a run of all the call's heads, token by token: the end of one token, whole tokens,
