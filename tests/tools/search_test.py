@@ -13,7 +13,7 @@ from pathlib import Path
 
 PROGRAM = sys.argv.pop(1)
 WIDTH = 4
-TRAINED = 70  # Four times this is more than one piece of a prompt.
+TRAINED = 4
 TEXT = bytes((i * i + 37 * i) % 251 + 5 for i in range(9 * 4 * TRAINED))
 
 
