@@ -56,6 +56,12 @@ TEST(DecoderExample, ReadsALongPromptInPiecesAsItWouldAtOnce) {
     EXPECT_LT((reading.logits - expected.bottomRows(rows)).cwiseAbs().maxCoeff(), 1e-4);
     EXPECT_NEAR(reading.surprise, surprise(expected, ids), 1e-2);
   }
+  Decoder decoder = fresh();
+  const double start = read_prompt(decoder, ids, KeptLogits::last, 0, 100).surprise;
+  const Reading rest = read_prompt(decoder, ids, KeptLogits::all, 100);
+  ASSERT_EQ(rest.logits.rows(), 413);
+  EXPECT_LT((rest.logits - expected.bottomRows(413)).cwiseAbs().maxCoeff(), 1e-4);
+  EXPECT_NEAR(start + rest.surprise, surprise(expected, ids), 1e-2);
 }
 
 /// The error from loading a copy of the model in which `edit` has changed one file's bytes.

@@ -169,7 +169,7 @@ class Extensions {
     return {yarn,
             1,
             keeping_divisors(plan_with(yarn)),
-            {"The model's own scaling is a tensor of divisors, and stays. YaRN by " +
+            {"The model's own scaling has no factor to raise, and stays. YaRN by " +
                  text(stretch_) + " on top of it keeps the fast pairs, and the slow ones within " +
                  "the angles of " + known() + ".",
              training}};
