@@ -53,14 +53,6 @@ void expect_converted(const Plan& plan) {
   expect_rotated(plan, 2, input, to.values());
 }
 
-template <class Visit>
-void for_each_type(const Visit& visit) {
-  visit(float{});
-  visit(double{});
-  visit(f16{});
-  visit(bf16{});
-}
-
 FASTROPE_ON_EVERY_ISA(Pipeline);
 
 TEST_P(Pipeline, RotatesEachTailLengthInsideTheBuffer) {

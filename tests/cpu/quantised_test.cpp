@@ -17,12 +17,6 @@ namespace fastrope::test::quantised_test {
 
 static_assert(sizeof(fp8) == 1 && sizeof(q8_0) == 34);
 
-double decode_e4m3(int bits) {
-  const int size = bits & 0x7F;
-  const double value = std::ldexp(size < 8 ? size : 8 + size % 8, std::max(size / 8, 1) - 10);
-  return bits == size ? value : -value;
-}
-
 q8_0 quantise_by_definition(const float* x) {
   float largest = 0;
   for (int i = 0; i < 32; ++i) largest = std::max(largest, std::fabs(x[i]));

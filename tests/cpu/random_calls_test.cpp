@@ -11,24 +11,28 @@
 
 namespace fastrope::test::random_calls_test {
 
+Status run_in_parts(const Result<Call<2>>& call, const Positions& positions, Index parts) {
+  if (!call) return {call.error().code(), "the call could not be made"};
+  for (Index part = 0; part < parts; ++part) FASTROPE_TRY(call->run({part, parts}, positions));
+  return {};
+}
+
 /// Through the plan, a table of all the positions, or prepared angles; in one part or several.
-template <class Call>
-Status run_somehow(Call& call, const Plan& plan, Draw& draw) {
+template <class Random>
+Status run_somehow(Random& call, const Plan& plan, Draw& draw) {
   const Index parts = draw.one_in(2) ? 1 : draw.between(2, 5);
   const auto in_parts = [&](const auto& angles, const Positions& positions, Action action) {
-    return call.with_operands([&](const auto&... operands) {
-      const auto made = make_call(action, angles, operands...);
-      if (!made) return Status{made.error().code(), "the call could not be made"};
-      for (Index part = 0; part < parts; ++part) FASTROPE_TRY(made->run({part, parts}, positions));
-      return Status{};
-    });
+    const auto make = [&](const auto&... operands) {
+      return make_call(action, angles, operands...);
+    };
+    return run_in_parts(call.with_operands(make), positions, parts);
   };
   const bool whole_table = call.table_rows() != 0;
   if (draw.one_in(2)) return in_parts(plan, call.positions(), call.action());
 
   const Index rows = whole_table ? call.table_rows() : call.rows();
   GuardedBuffer buffer(
-      std::vector<typename Call::Real>(static_cast<std::size_t>(prepared_size(plan, rows))),
+      std::vector<typename Random::Real>(static_cast<std::size_t>(prepared_size(plan, rows))),
       Guard::after);
   auto table = prepared_table(plan, buffer.data(), call.batches(), call.rows() / call.batches());
   if (whole_table) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <initializer_list>
 #include <random>
@@ -29,6 +31,22 @@ double to_double(T value) {
 template <class T>
 T from_double(double value) {
   return T(static_cast<detail::Arithmetic<T>>(value));
+}
+
+/// An fp8's value, from its format's definition.
+inline double decode_e4m3(int bits) {
+  const int size = bits & 0x7F;
+  const double value = std::ldexp(size < 8 ? size : 8 + size % 8, std::max(size / 8, 1) - 10);
+  return bits == size ? value : -value;
+}
+
+/// Calls `visit` with a value of each element type that is not quantised.
+template <class Visit>
+void for_each_type(const Visit& visit) {
+  visit(float{});
+  visit(double{});
+  visit(f16{});
+  visit(bf16{});
 }
 
 template <class T>

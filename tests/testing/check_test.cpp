@@ -15,6 +15,7 @@
 
 #include <fastrope/testing.hpp>
 
+#include "support/values.hpp"
 #include "testing/engine.hpp"
 
 namespace fastrope::test::check_test {
@@ -36,15 +37,6 @@ testing::AssertionResult names(const Report& report, Kind kind, const std::strin
   return testing::AssertionResult(report.mistakes.size() == 1 && report.mistakes[0].kind == kind &&
                                   report.mistakes[0].words.rfind(words, 0) == 0)
          << report.describe() << "in place of: " << words;
-}
-
-/// Calls `test` with a value of each element type.
-template <class Test>
-void for_each_type(const Test& test) {
-  test(float{});
-  test(double{});
-  test(f16{});
-  test(bf16{});
 }
 
 TEST(Check, AcceptsFloat32AnglesAndSaysSo) {

@@ -10,6 +10,8 @@
 
 #include <fastrope/testing.hpp>
 
+#include "support/values.hpp"
+
 namespace fastrope::test::engine {
 
 struct Site {
@@ -48,7 +50,7 @@ struct Tensor {
     std::mt19937 generator(seed);
     std::normal_distribution<double> normal;
     for (Index i = 0; i < batches * tokens * heads * plan.spec().head_dim; ++i)
-      before.push_back(stored(normal(generator)));
+      before.push_back(from_double<T>(normal(generator)));
     for (Index axis = 0; axis < plan.axes(); ++axis) {
       for (Index row = 0; row < batches * tokens; ++row) {
         const Index position = first + row / tokens * 7 + row % tokens / (axis + 1) + 3 * axis;
@@ -57,9 +59,6 @@ struct Tensor {
     }
     after = before;
   }
-
-  static T stored(double value) { return T(static_cast<detail::Arithmetic<T>>(value)); }
-  static double value_of(T element) { return static_cast<detail::Arithmetic<T>>(element); }
 
   double position(Site site) const {
     return coordinates.at(
@@ -107,7 +106,7 @@ struct Tensor {
 
   void turn(const Engine& engine, Site site, T* head) const {
     const auto step = [&](double value) {
-      return engine.rounds_each_step ? value_of(stored(value)) : value;
+      return engine.rounds_each_step ? to_double(from_double<T>(value)) : value;
     };
     const auto entry = [&](double value) {
       return step(engine.float32_angles ? static_cast<float>(value) : value);
@@ -116,13 +115,13 @@ struct Tensor {
     const bool half = spec.pairing == Pairing::half;
     T& u = head[spec.rotary_offset + (half ? site.pair : 2 * site.pair)];
     T& v = (&u)[half ? spec.rotary_dim / 2 : 1];
-    const double x = value_of(u);
-    const double y = value_of(v);
+    const double x = to_double(u);
+    const double y = to_double(v);
     const double radians = angle(engine, site);
     const double cos = entry(engine.magnitude * std::cos(radians));
     const double sin = entry(engine.magnitude * std::sin(radians));
-    u = stored(step(x * cos) - step(y * sin));
-    v = stored(step(y * cos) + step(x * sin));
+    u = from_double<T>(step(x * cos) - step(y * sin));
+    v = from_double<T>(step(y * cos) + step(x * sin));
   }
 };
 

@@ -25,10 +25,7 @@ inline double channel_of(const q8_0& block, Index channel) {
   return to_double(block.scale) * block.values[channel % q8_0::channels];
 }
 inline double channel_of(const fp8& element, Index /*channel*/) {
-  const int exponent = element.bits >> 3 & 15;
-  const int eighths = element.bits & 7;
-  return (element.bits < 0x80 ? 1 : -1) *
-         std::ldexp(exponent == 0 ? 2 * eighths : 8 + eighths, exponent - 10);
+  return decode_e4m3(element.bits);
 }
 
 template <class T>
@@ -85,9 +82,19 @@ Heads<T> random_layout(Draw& draw, Index batches, Index tokens, Index heads, Ind
   return view;
 }
 
+/// What the formula needs of an array.
+class AnyArray {
+ public:
+  virtual Values initial_head(Index row, Index head) const = 0;
+  virtual void expect(Index row, Index head, Bounded result) = 0;
+
+ protected:
+  ~AnyArray() = default;
+};
+
 /// `Buffer` is a `GuardedBuffer`, or the like in other memory.
 template <class T, template <class> class Buffer>
-class RandomArray {
+class RandomArray final : public AnyArray {
  public:
   RandomArray(Draw& draw, Index batches, Index tokens, Index heads, Index channels)
       : view_(random_layout<T>(draw, batches, tokens, heads, channels)),
@@ -100,7 +107,7 @@ class RandomArray {
   Index rows() const { return view_.batches * view_.tokens; }
   void reset() { std::copy(initial_.begin(), initial_.end(), view_.data); }
 
-  Values initial_head(Index row, Index head) const {
+  Values initial_head(Index row, Index head) const override {
     Values values;
     const T* const first = initial_.data() + start(row, head);
     for (Index c = 0; c < view_.head_dim * per_element; ++c)
@@ -108,7 +115,7 @@ class RandomArray {
     return values;
   }
 
-  void expect(Index row, Index head, Bounded result) {
+  void expect(Index row, Index head, Bounded result) override {
     expected_.emplace_back(start(row, head), std::move(result));
   }
 
