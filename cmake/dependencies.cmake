@@ -23,7 +23,7 @@ set(BENCHMARK_ENABLE_INSTALL OFF)
 
 # Debian installs GoogleTest's sources too, which another platform or compiler needs.
 set(debian_googletest /usr/src/googletest)
-if((CMAKE_CROSSCOMPILING OR FASTROPE_ONLY_TESTS) AND EXISTS ${debian_googletest})
+if((CMAKE_CROSSCOMPILING OR FASTROPE_ONLY_TESTS MATCHES "core|threaded") AND EXISTS ${debian_googletest})
   add_subdirectory(${debian_googletest} googletest EXCLUDE_FROM_ALL SYSTEM)
 endif()
 
@@ -38,15 +38,20 @@ if(NOT TARGET Eigen3::Eigen)
   target_include_directories(Eigen3::Eigen INTERFACE ${eigen3_SOURCE_DIR})
 endif()
 
-if(FASTROPE_ONLY_TESTS)
+if(FASTROPE_ONLY_TESTS MATCHES "core|threaded")
   return()
 endif()
 
 fastrope_require(nlohmann_json nlohmann_json::nlohmann_json https://github.com/nlohmann/json.git
                  9cca280a4d0ccf0c08f47a99aa71d1b0e52f8d03) # 3.11.3
+
+if(FASTROPE_ONLY_TESTS)
+  return()
+endif()
+
 fastrope_require(CLI11 CLI11::CLI11 https://github.com/CLIUtils/CLI11.git
                  6c7b07a878ad834957b98d0f9ce1dbe0cb204fc9) # 2.4.2
-if(NOT CMAKE_CROSSCOMPILING)
+if(FASTROPE_EXTENDED)
   fastrope_require(benchmark benchmark::benchmark https://github.com/google/benchmark.git
                    eddb0241389718a23a42db6af5f0164b6e0139af) # 1.9.4
 endif()

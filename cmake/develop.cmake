@@ -10,7 +10,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 option(FASTROPE_EXTENDED "Also build the benchmarks, and test other flags, install routes and CUDA" OFF)
-set(FASTROPE_ONLY_TESTS "" CACHE STRING "Build nothing but the `core` or the `threaded` tests")
+set(FASTROPE_ONLY_TESTS "" CACHE STRING "Build nothing but the `library`, `core` or `threaded` tests")
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 
 if(MSVC)
@@ -21,6 +21,13 @@ else()
 endif()
 option(FASTROPE_WERROR "Treat warnings as errors" OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${FASTROPE_WERROR})
+
+# Options for GCC and Clang. An -O among them replaces the build type's.
+function(fastrope_gcc_options target)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE ${ARGN})
+  endif()
+endfunction()
 
 option(FASTROPE_CUDA "Build the CUDA tests and benchmark if nvcc is found" ON)
 if(FASTROPE_CUDA AND FASTROPE_EXTENDED)

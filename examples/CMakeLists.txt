@@ -1,11 +1,13 @@
 add_executable(fastrope-quickstart quickstart.cpp)
 target_link_libraries(fastrope-quickstart PRIVATE fastrope::fastrope)
+fastrope_gcc_options(fastrope-quickstart -fno-exceptions -fno-rtti)
 
 add_executable(fastrope-quickstart-c quickstart.c)
 target_link_libraries(fastrope-quickstart-c PRIVATE fastrope::c)
 
 add_executable(fastrope-multimodal multimodal.cpp)
 target_link_libraries(fastrope-multimodal PRIVATE fastrope::fastrope CLI11::CLI11 nlohmann_json::nlohmann_json)
+fastrope_gcc_options(fastrope-multimodal -Og) # It is nearly all parsing.
 
 foreach(example comparison decoder)
   add_executable(fastrope-${example} ${example}/main.cpp)

@@ -27,6 +27,6 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
-      - run: cmake -B build -DCMAKE_BUILD_TYPE=Release ${{ matrix.options }}
-      - run: cmake --build build --config Release --parallel 2 --target library_tests
-      - run: ctest --test-dir build --build-config Release --label-regex library --no-tests=error --output-on-failure
+      - run: cmake -B build -DCMAKE_BUILD_TYPE=Release -DFASTROPE_ONLY_TESTS=library ${{ matrix.options }}
+      - run: cmake --build build --config Release --parallel 2
+      - run: ctest --test-dir build --build-config Release --no-tests=error --output-on-failure

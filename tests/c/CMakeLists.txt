@@ -17,12 +17,10 @@ target_link_libraries(c_test PRIVATE fastrope::c nlohmann_json::nlohmann_json)
 set_target_properties(c_test fastrope-quickstart-c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF
                                                               EXPORT_COMPILE_COMMANDS OFF)
 set_target_properties(fastrope_c PROPERTIES EXPORT_COMPILE_COMMANDS ON)
-if(NOT MSVC)
-  foreach(target c_test fastrope-quickstart-c)
-    target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wshadow)
-  endforeach()
-  set_source_files_properties(support.cpp PROPERTIES COMPILE_OPTIONS -O0)
-endif()
+foreach(target c_test fastrope-quickstart-c)
+  fastrope_gcc_options(${target} -Wall -Wextra -Wpedantic -Wconversion -Wshadow)
+endforeach()
+fastrope_gcc_options(c_test $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 add_test(NAME c_test COMMAND c_test)
 
 # The score was computed with NumPy in float64.

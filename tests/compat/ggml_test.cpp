@@ -18,6 +18,8 @@
 
 namespace fastrope::test::ggml_test {
 
+constexpr int modes[] = {ggml::normal, ggml::neox, ggml::mrope, ggml::imrope, ggml::vision};
+
 class Ggml {
  protected:
   int draw(int low, int high) { return std::uniform_int_distribution(low, high)(generator_); }
@@ -115,7 +117,6 @@ FASTROPE_RUN_ON_EVERY_ISA(AgainstGgml);
 constexpr double angle_tolerance = 3e-4;
 
 TEST_P(AgainstGgml, EveryModeAgreesForwardAndBack) {
-  const int modes[] = {ggml::normal, ggml::neox, ggml::mrope, ggml::imrope, ggml::vision};
   for (int round = 0; round < 400; ++round) {
     SCOPED_TRACE(round);
     ggml_reset(context());
@@ -310,9 +311,6 @@ class Nodes : public testing::Test, protected Ggml {
     return angle_tolerance *
            (args.freq_base < 100 ? 1 + args.n_dims / 16.0 : 1 + args.n_dims / 128.0);
   }
-
-  static constexpr int modes[] = {ggml::normal, ggml::neox, ggml::mrope, ggml::imrope,
-                                  ggml::vision};
 };
 
 TEST_F(Nodes, ThousandsAgreeAndNoneIsRefused) {

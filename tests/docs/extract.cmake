@@ -28,4 +28,12 @@ foreach(page IN LISTS PAGES)
     string(APPEND tests "\nnamespace ${name} {\n${program}}\nTEST_F(Docs, ${name}) { EXPECT_EQ(${name}::main(), 0); }\n")
   endif()
 endforeach()
-file(WRITE ${OUTPUT} "${includes}${tests}")
+file(WRITE ${OUTPUT} "${includes}
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored \"-Wshadow\"
+#pragma GCC diagnostic ignored \"-Wunused-variable\"
+#pragma GCC diagnostic ignored \"-Wunused-but-set-variable\"
+// NOLINTBEGIN
+${tests}// NOLINTEND
+#pragma GCC diagnostic pop
+")

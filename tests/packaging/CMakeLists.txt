@@ -1,7 +1,29 @@
+# A header inherits its user's flags. clang-tidy has seen these sources already.
+function(fastrope_retest name libraries)
+  list(TRANSFORM ARGN PREPEND ../)
+  fastrope_test(${name} "${libraries}" ${ARGN})
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+fastrope_retest(single_header_test "fastrope_single;nlohmann_json::nlohmann_json" ${core_sources}
+                compat/compat_test.cpp model/gguf_test.cpp model/hf_config_test.cpp eigen_test.cpp
+                testing/testing_test.cpp)
+# With the portable path of compilers that lack generic vectors.
+target_compile_definitions(single_header_test PRIVATE FASTROPE_SCALAR_LANES)
+target_compile_options(single_header_test PRIVATE -O0 -UNDEBUG)
+
+fastrope_retest(no_exceptions_test "${with_json}" model/hf_config_test.cpp)
+target_compile_options(no_exceptions_test PRIVATE -O0 -fno-exceptions)
+
+fastrope_retest(fast_math_test fastrope::fastrope cpu/angles_test.cpp plan/plan_test.cpp
+                cpu/random_calls_test.cpp call/refusals_test.cpp)
+target_compile_options(fast_math_test PRIVATE -O3 -ffast-math)
+target_link_options(fast_math_test PRIVATE -ffast-math)
+
 if(Python3_FOUND)
   add_test(NAME install_routes COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/routes_test.py
                                        ${CMAKE_CXX_COMPILER} ${CMAKE_C_COMPILER} $<TARGET_FILE:fastrope_c>)
-  set(folders $<TARGET_PROPERTY:unit_test,INCLUDE_DIRECTORIES>)
+  set(folders $<TARGET_PROPERTY:no_exceptions_test,INCLUDE_DIRECTORIES>)
   set(folders "$<FILTER:${folders},EXCLUDE,^(/usr|${PROJECT_SOURCE_DIR})/include$>")
   add_test(NAME headers COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/headers_test.py
                                 ${CMAKE_CXX_COMPILER} "-isystem$<JOIN:${folders},;-isystem>"

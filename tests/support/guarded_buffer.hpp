@@ -8,8 +8,9 @@
 #endif
 
 #include <cstddef>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
-#include <stdexcept>
 #include <vector>
 
 namespace fastrope::test {
@@ -43,7 +44,10 @@ class Reservation {
     const bool opened =
         start_ != MAP_FAILED && mprotect(address, bytes, PROT_READ | PROT_WRITE) == 0;
 #endif
-    if (!opened) throw std::runtime_error("cannot map a page");
+    if (!opened) {
+      std::fputs("cannot map a page\n", stderr);
+      std::abort();
+    }
     return address;
   }
 

@@ -5,7 +5,7 @@ project(consumer LANGUAGES ${LANGUAGES})
 enable_testing()
 
 if(ROUTE STREQUAL "find_package")
-  find_package(fastrope 0.2 CONFIG REQUIRED PATHS ${FROM} NO_DEFAULT_PATH)
+  find_package(fastrope 0.3 CONFIG REQUIRED PATHS ${FROM} NO_DEFAULT_PATH)
 elseif(ROUTE STREQUAL "FetchContent")
   include(FetchContent)
   FetchContent_Declare(fastrope GIT_REPOSITORY ${FROM} GIT_TAG main)
