@@ -67,7 +67,7 @@ inline Model load_model(const std::filesystem::path& folder) {
       config.get<std::string>("hidden_act", "silu") != "silu" ||
       config.get("attention_bias", false) || config.get("mlp_bias", false)) {
     throw std::runtime_error(
-        "this example runs only the model_type llama, with the hidden_act silu and no biases");
+        "this example runs only model_type llama, with hidden_act silu and no biases");
   }
   const Index width = config.size("hidden_size");
   const Index inner = config.size("intermediate_size");
