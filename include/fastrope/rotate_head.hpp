@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 
 #include "fastrope/cpu/targets.hpp"
@@ -28,6 +29,17 @@ static FASTROPE_NOINLINE void pass_through(int path, const From* source, To* des
                                     reinterpret_cast<std::byte*>(destination));
 }
 
+template <class T>
+static FASTROPE_NOINLINE Status check_unusual_table(const Table<T>& table) noexcept {
+  Angles angles;
+  return describe(angles, Action::rotate, table);
+}
+
+/// Whether `x` is from 0 to below `end`, which is not negative, in one comparison.
+static FASTROPE_INLINE bool is_below(Index x, Index end) noexcept {
+  return static_cast<std::uint64_t>(x) < static_cast<std::uint64_t>(end);
+}
+
 }  // namespace detail
 
 /// Rotates one head by one row of a table, with few checks, for use inside an attention loop.
@@ -49,20 +61,16 @@ static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, cons
     return {Code::bad_table,
             "the table is null, too narrow, complex, repeated or for another processor"};
   }
-  if (has_runs(spec) && table.layout == TableLayout::doubled)
-    return {Code::bad_table, doubled_with_runs};
   const Index strides = table.row_stride | table.head_set_stride;
-  if ((table.rows | table.head_sets | table.pairs | strides) >> 28 != 0) {
-    Angles unusual;
-    FASTROPE_TRY(describe(unusual, Action::rotate, table));
-  }
-  if (row < 0 || row >= table.rows || head_set < 0 || head_set >= table.head_sets) {
+  if ((table.rows | table.head_sets | table.pairs | strides) >> 28 != 0 || spec.runs != 1)
+    FASTROPE_TRY(check_unusual_table(table));
+  if (!is_below(row, table.rows) || !is_below(head_set, table.head_sets)) {
     return {Code::bad_positions, "the row or the head set is not in the table"};
   }
   if (source == nullptr || destination == nullptr) return {Code::bad_view, "a head is null"};
   const auto writes_over = [&](const void* data, Index bytes) FASTROPE_INLINE_LAMBDA {
-    const Index distance = bytes_between(data, destination);
-    return distance < bytes && distance > -spec.head_dim * size_of<Destination>;
+    const Index last = spec.head_dim * size_of<Destination> - 1;
+    return is_below(bytes_between(data, destination) + last, bytes + last);
   };
   const bool in_place =
       std::is_same_v<Source, Destination> && bytes_between(source, destination) == 0;
@@ -84,14 +92,17 @@ static FASTROPE_INLINE Status rotate_head(const Table<T>& table, Index row, cons
   const auto kernel = (spec.pairing == Pairing::half
                            ? head_kernel_by_path<Source, Destination, Pairing::half>
                            : head_kernel_by_path<Source, Destination, Pairing::interleaved>)[path];
-  const auto rotate_run = [&](Index pair) FASTROPE_INLINE_LAMBDA {
+  const auto rotate_run = [&](Index pair, Index pairs) FASTROPE_INLINE_LAMBDA {
     const Index u = spec.rotary_offset + 2 * pair;
     kernel(source + u, destination + u, table.cos + offset + pair, table.sin + offset + pair,
-           pairs_in_run(spec));
+           pairs);
   };
-  rotate_run(0);
-  for (Index run = 1; has_runs(spec) && run < spec.runs; ++run)
-    rotate_run(run * pairs_in_run(spec));
+  if (!has_runs(spec)) {
+    rotate_run(0, pairs_of(spec));
+  } else {
+    for (Index pair = 0; pair < pairs_of(spec); pair += pairs_in_run(spec))
+      rotate_run(pair, pairs_in_run(spec));
+  }
   return {};
 }
 

@@ -40,9 +40,6 @@ static FASTROPE_INLINE bool is_planar(TableLayout layout) noexcept {
   return layout == TableLayout::plain || layout == TableLayout::doubled;
 }
 
-/// Such a table may repeat each run or the whole row.
-constexpr char doubled_with_runs[] = "a doubled table is ambiguous with runs: give each pair once";
-
 /// Also fills in the spec's `rotary_dim`.
 static inline Status check_table(Angles& table) noexcept {
   FASTROPE_TRY(resolve_geometry(table.plan.spec));
@@ -57,8 +54,9 @@ static inline Status check_table(Angles& table) noexcept {
   }
   if (table.layout < TableLayout::plain || table.layout > TableLayout::complex)
     return {Code::bad_table, "the table's layout is unknown"};
+  // Such a table may repeat each run or the whole row.
   if (table.layout == TableLayout::doubled && has_runs(table.plan.spec))
-    return {Code::bad_table, doubled_with_runs};
+    return {Code::bad_table, "a doubled table is ambiguous with runs: give each pair once"};
   if (table.action == Action::rotate || table.action == Action::backward) return {};
   return {Code::bad_table, "a table cannot shift or unrotate: fill it with that Action instead"};
 }
