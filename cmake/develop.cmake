@@ -10,6 +10,7 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 option(FASTROPE_EXTENDED "Also build the benchmarks, and test other flags, install routes and CUDA" OFF)
+option(FASTROPE_SEARCH "Build fastrope-search without being asked for it by name" ON)
 set(FASTROPE_ONLY_TESTS "" CACHE STRING "Build nothing but the `library`, `core` or `threaded` tests")
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 

@@ -4,7 +4,6 @@ foreach(tool inspect search)
                                                  nlohmann_json::nlohmann_json)
 endforeach()
 
-option(FASTROPE_SEARCH "Build fastrope-search without being asked for it by name" ON)
 set_target_properties(fastrope-search PROPERTIES EXCLUDE_FROM_ALL $<NOT:$<BOOL:${FASTROPE_SEARCH}>>)
 
 # It is mostly parsing and text, and its scans run in the kernels.

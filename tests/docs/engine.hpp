@@ -48,7 +48,6 @@ struct Docs : testing::Test {
   fr::Index tokens = 5;
   fr::Index n_past = 100;
   fr::Index seq_len = 5000;
-  fr::Index n_ctx = 4096;
   fr::Index hidden_size = 64;
   fr::Index thread_index = 1;
   fr::Index thread_count = 4;

@@ -57,6 +57,9 @@ class Builds(unittest.TestCase):
         }"""
         self.assertEqual(build("g++", "-fsyntax-only", "-xc++", "-", text=PRELUDE + text), "")
 
+    def test_newer_standards_names_are_not_ambiguous(self):
+        self.assertEqual(build("g++", "-std=c++23", "-fsyntax-only", HERE / "stack.cpp"), "")
+
     def test_an_unsigned_distance_does_not_compile(self):
         text = "auto back(std::uint32_t n) { return fr::Positions::all(-n); }"
         with self.assertRaisesRegex(AssertionError, "convert n to fastrope::Index"):

@@ -134,7 +134,7 @@ static inline Status translate(GgmlScheme& scheme, Index head_dim) noexcept {
   if (is_vision && (Index{args.n_dims} * 2 != head_dim || args.n_offs != 0))
     return {Code::bad_scaling, "ggml: in vision mode n_dims must be half the head, with no offset"};
   scheme.axes = (mode & ggml::mrope) != 0 ? 4 : 1;
-  scheme.sections = bit_cast<GgmlSections>(args.sections);
+  scheme.sections = detail::bit_cast<GgmlSections>(args.sections);
   const auto [t, h, w, extra] = scheme.sections.sizes;
   if (scheme.axes != 1 && ((t <= 0 && h <= 0 && w <= 0) || scheme.sections.cycle() == 0))
     return {Code::bad_scaling, "ggml: this mode needs sections"};
