@@ -206,13 +206,29 @@ TEST_P(Tables, AViewSurvivesItsTablesGrowth) {
                        worked::tolerance));
 }
 
-TEST_P(Tables, ANanInATableStaysNanInBf16) {
-  std::vector<float> cos(64, detail::bit_cast<float>(0x7FFFFFFFU));
-  std::vector<float> sin(64, 0);
-  Table<float> table = separate_table({128, 0, Pairing::half}, cos.data(), sin.data(), 1, 64);
-  table.isa = GetParam();
-  for (const double value : rotated_by<bf16>(table, Positions::all(0), Values(128, 1), 128))
-    EXPECT_TRUE(std::isnan(value));
+// A carry out of such a NaN's low half would round it to zero.
+TEST_P(Tables, ANanInATableOrAWeightStaysNanInBf16) {
+  for (const std::uint32_t bits : {0x7FFFFFFFU, 0xFFFFFFFFU}) {
+    for (const Pairing pairing : {Pairing::half, Pairing::interleaved}) {
+      for (const Index columns : {64, 52, 48, 36, 125}) {
+        const std::vector<float> nans(250, detail::bit_cast<float>(bits));
+        const std::vector<float> ones(250, 1);
+        const auto check = [&](const float* cos, const float* sin, const auto& operand_of) {
+          auto table = separate_table({2 * columns, 0, pairing}, cos, sin, 1, columns);
+          table.isa = GetParam();
+          auto head = elements<bf16>(Values(static_cast<std::size_t>(2 * columns), 1));
+          ASSERT_TRUE(succeeds(rotate(table, Positions::all(0),
+                                      operand_of(token_major(head.data(), 1, 1, 2 * columns)))));
+          for (const double value : doubles(head)) ASSERT_TRUE(std::isnan(value)) << columns;
+        };
+        const auto plain = [](const Heads<bf16>& x) { return x; };
+        check(nans.data(), ones.data(), plain);
+        check(ones.data(), nans.data(), plain);
+        check(ones.data(), ones.data(),
+              [&](const Heads<bf16>& x) { return operand(x).rms_norm(nans.data(), 0); });
+      }
+    }
+  }
 }
 
 TEST_P(Tables, OneHeadIsRotatedByOneRow) {

@@ -58,6 +58,8 @@ static FASTROPE_VECTOR void store_zmm(void* p, __m512i x) {
 }
 
 /// As avx2::round_to_bf16. The BF16 extension's own conversion would flush subnormals.
+/// Without `NanMayCarry`, no NaN has bits among those that are dropped.
+template <bool NanMayCarry>
 static FASTROPE_VECTOR __m512i round_to_bf16(__m512i even, __m512i odd) {
   const __m512i one = _mm512_set1_epi16(1);
   const __m512i swap_words = _mm512_set4_epi32(0x0D0C0F0E, 0x09080B0A, 0x05040706, 0x01000302);
@@ -65,6 +67,7 @@ static FASTROPE_VECTOR __m512i round_to_bf16(__m512i even, __m512i odd) {
   const __m512i dropped = _mm512_mask_shuffle_epi8(even, 0xCCCCCCCCCCCCCCCC, odd, swap_words);
   const __m512i untied = _mm512_ternarylogic_epi32(dropped, kept, one, 0xF8);  // a | (b & c)
   const __mmask32 carry = _mm512_cmpgt_epu16_mask(untied, _mm512_set1_epi16(-0x8000));
+  if constexpr (!NanMayCarry) return _mm512_mask_add_epi16(kept, carry, kept, one);
   return _mm512_mask_max_epi16(kept, carry, kept, _mm512_adds_epu16(kept, one));
 }
 
@@ -314,8 +317,18 @@ static FASTROPE_VECTOR Twin<F32> load_even_odd(const bf16* p) {
           {_mm512_castsi512_ps(_mm512_and_si512(both, splat(0xFFFF0000U).raw))}};
 }
 
+/// Gives any NaN the default payload, which spares each `store_even_odd` a step.
+static FASTROPE_VECTOR F32 for_even_odd(F32 x) {
+#ifdef __OPTIMIZE__
+  return {_mm512_maskz_fixupimm_ps(all_16, x.raw, x.raw, _mm512_set1_epi32(0x33), 0)};
+#else  // As in `nearest_integer`.
+  return {_mm512_mask_blend_ps(_mm512_fpclass_ps_mask(x.raw, 0x81), x.raw,
+                               from_bits(splat(0xFFC00000U)).raw)};
+#endif
+}
+
 static FASTROPE_VECTOR void store_even_odd(bf16* p, Twin<F32> x) {
-  store_zmm<64>(p, round_to_bf16(_mm512_castps_si512(x.low.raw), _mm512_castps_si512(x.high.raw)));
+  store_zmm<64>(p, round_to_bf16<false>(bits_of(x.low).raw, bits_of(x.high).raw));
 }
 
 template <int N>
@@ -324,7 +337,7 @@ static FASTROPE_VECTOR void store_apart(bf16* p, F32 x, bf16* q, F32 y) {
       _mm512_set_epi16(31, 29, 27, 25, 23, 21, 19, 17, 15, 13, 11, 9, 7, 5, 3, 1, 30, 28, 26, 24,
                        22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
   const __m512i halves =
-      _mm512_permutexvar_epi16(even_then_odd, round_to_bf16(bits_of(x).raw, bits_of(y).raw));
+      _mm512_permutexvar_epi16(even_then_odd, round_to_bf16<true>(bits_of(x).raw, bits_of(y).raw));
   store_ymm<2 * N>(p, half<0>(halves));
   store_ymm<2 * N>(q, half<1>(halves));
 }

@@ -87,12 +87,20 @@ static FASTROPE_VECTOR auto widened(F32 x) {
   }
 }
 
+/// Floats that are to multiply channels in even and odd order pass through this once. An
+/// instruction set may have one that makes its stores faster.
+template <class Register>
+static FASTROPE_VECTOR Register for_even_odd(Register x) {
+  return x;
+}
+
 /// A block of N channels, with `Real` in its lanes.
 template <int N, class Real, Order InOrder = Order::memory, class T>
 static FASTROPE_VECTOR auto load(const T* p) {
   if constexpr (InOrder == Order::even_odd && N == 2 * lanes<Real>) {
     if constexpr (std::is_same_v<T, float>) {
-      return unzip(load<N, Real>(p));
+      const auto x = unzip(load<N, Real>(p));
+      return twin(for_even_odd(x.low), for_even_odd(x.high));
     } else {
       return load_even_odd(p);
     }
@@ -105,7 +113,8 @@ static FASTROPE_VECTOR auto load(const T* p) {
   }
 }
 
-/// Rounds once. In even and odd order, any NaN must be quiet, as the results of arithmetic are.
+/// Rounds once. In even and odd order, `x` is arithmetic on such channels and `for_even_odd`
+/// floats.
 template <int N, class Real, Order InOrder = Order::memory, class T, class Block>
 static FASTROPE_VECTOR void store(T* p, Block x) {
   if constexpr (InOrder == Order::even_odd && N == 2 * lanes<Real>) {
@@ -154,7 +163,7 @@ static FASTROPE_VECTOR auto alternate(Block even, Block odd) {
     return twin(alternate<N / 2, Real, InOrder>(even.low, odd.low),
                 alternate<N / 2, Real, InOrder>(even.high, odd.high));
   } else if constexpr (InOrder == Order::even_odd) {
-    return twin(even, odd);
+    return twin(for_even_odd(even), for_even_odd(odd));
   } else if constexpr (N > lanes<Real>) {
     return zip(even, odd);
   } else {
