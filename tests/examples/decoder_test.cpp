@@ -111,7 +111,7 @@ TEST(DecoderExample, NamesWhatIsWrongWithADamagedFolder) {
               HasSubstr("model.layers.0.mlp.up_proj.weight is named twice"));
   EXPECT_THAT(error_after("config.json", cut_to(50)), HasSubstr("not valid JSON"));
   EXPECT_THAT(error_after("config.json", replacing("\"llama\"", "\"qwen2\"")),
-              HasSubstr("only the model_type llama"));
+              HasSubstr("only model_type llama"));
   EXPECT_THAT(error_after("config.json", replacing("\"vocab_size\": 24", "\"vocab_size\": 25")),
               HasSubstr("shape"));
 }
