@@ -6,8 +6,8 @@ endforeach()
 
 set_target_properties(fastrope-search PROPERTIES EXCLUDE_FROM_ALL $<NOT:$<BOOL:${FASTROPE_SEARCH}>>)
 
-# It is mostly parsing and text, and its scans run in the kernels.
-fastrope_gcc_options(fastrope-inspect -O1)
+# It is nearly all parsing and text. Its longest scans take a second or two at this level.
+fastrope_gcc_options(fastrope-inspect -Og)
 set_target_properties(fastrope-inspect PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS fastrope-inspect COMPONENT inspect)
 
