@@ -28,12 +28,13 @@ foreach(page IN LISTS PAGES)
     string(APPEND tests "\nnamespace ${name} {\n${program}}\nTEST_F(Docs, ${name}) { EXPECT_EQ(${name}::main(), 0); }\n")
   endif()
 endforeach()
-file(WRITE ${OUTPUT} "${includes}
+file(WRITE ${OUTPUT} "// NOLINTBEGIN
+${includes}
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored \"-Wshadow\"
 #pragma GCC diagnostic ignored \"-Wunused-variable\"
 #pragma GCC diagnostic ignored \"-Wunused-but-set-variable\"
-// NOLINTBEGIN
-${tests}// NOLINTEND
+${tests}
 #pragma GCC diagnostic pop
+// NOLINTEND
 ")
