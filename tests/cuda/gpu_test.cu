@@ -90,23 +90,32 @@ TEST_F(Gpu, ACapturedCallReadsItsPositionsWhenItIsReplayed) {
   require(cudaGraphDestroy(graph));
 }
 
-// Large enough that each team takes several heads.
-TEST_F(Gpu, ALargeFusedCallMatchesTheCpu) {
-  constexpr Index tokens = 4096;
-  constexpr Index heads = 14;
-  const Plan plan = *make_plan({128, 500000, Pairing::half});
-  std::vector<float> on_cpu = random_elements(tokens * heads * 128, 1);
-  auto on_gpu = buffer(on_cpu);
-  auto weights = buffer(random_elements(128, 2));
-  const auto normed = [&](float* data) {
-    return operand(token_major(data, tokens, heads, 128)).rms_norm(weights.data(), 1e-6);
-  };
-  ASSERT_TRUE(succeeds(
-      OnTheGpu(plan).run(Action::rotate, Positions::starting_at(1 << 20), normed(on_gpu.data()))));
-  ASSERT_TRUE(succeeds(rotate(plan, Positions::starting_at(1 << 20), normed(on_cpu.data()))));
+// Large enough that each thread takes several heads, and that blocks take several tokens.
+TEST_F(Gpu, LargeCallsMatchTheCpu) {
+  constexpr Index tokens = 2001;
+  constexpr Index heads = 13;
   constexpr double longest_pair = 4;
-  EXPECT_TRUE(close_to(doubles(on_gpu.values()), doubles(on_cpu),
-                       2 * longest_pair * (3e-7 + gain_error<float>(128))));
+  for (const Index width : {128, 88, 76}) {
+    const Plan plan =
+        *make_plan({width, 500000, width == 88 ? Pairing::interleaved : Pairing::half});
+    auto weights = buffer(random_elements(heads * width, 2));
+    const auto check = [&](const auto& operand_of, double error) {
+      std::vector<float> on_cpu = random_elements(tokens * heads * width, 1);
+      auto on_gpu = buffer(on_cpu);
+      const auto over = [&](float* data) {
+        return operand_of(token_major(data, tokens, heads, width));
+      };
+      const auto at = Positions::starting_at(1 << 20);
+      ASSERT_TRUE(succeeds(OnTheGpu(plan).run(Action::rotate, at, over(on_gpu.data()))));
+      ASSERT_TRUE(succeeds(rotate(plan, at, over(on_cpu.data()))));
+      EXPECT_TRUE(close_to(doubles(on_gpu.values()), doubles(on_cpu), 2 * longest_pair * error));
+    };
+    check([](const Heads<float>& x) { return x; }, 3e-7);
+    for (const Norm norm : {Norm::per_head, Norm::whole_row}) {
+      check([&](const Heads<float>& x) { return operand(x).rms_norm(weights.data(), 1e-6, norm); },
+            3e-7 + gain_error<float>(width));
+    }
+  }
 }
 
 __global__ void rotate_in_registers(cuda::PlanView plan, float* head) {

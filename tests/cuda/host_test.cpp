@@ -4,7 +4,7 @@
 #define FASTROPE_SCALAR_LANES  // As under nvcc.
 
 #include <fastrope/cuda/settle.cuh>
-#include <fastrope/cuda/thread.cuh>
+#include <fastrope/cuda/worker.cuh>
 
 #include "contract.hpp"
 
@@ -12,23 +12,45 @@ namespace fastrope::test::cuda_host_test {
 
 namespace gpu = detail::gpu;
 
-/// Its first thread does the work of all.
-struct SerialTeam {
-  int thread;
-  int threads;
-
-  template <class Work>
-  void each(const Work& work) const {
-    for (int i = 0; i < threads && thread % threads == 0; ++i) work(i);
+/// The steps of the kernel's `run_block`, each for all the threads before the next.
+template <bool Wide, class Types>
+void run_block(const gpu::CallJob& call, const gpu::OperandJob& job, int block, int angle_count) {
+  using Worker = gpu::Worker<Wide, Types>;
+  std::vector<float> values(static_cast<std::size_t>(angle_count),
+                            std::numeric_limits<float>::quiet_NaN());
+  bool is_good[gpu::block_threads]{};
+  const gpu::BlockAngles angles{values.data(), is_good};
+  std::vector<Worker> workers;
+  workers.reserve(gpu::block_threads);
+  for (int thread = 0; thread < gpu::block_threads; ++thread) {
+    workers.emplace_back(call, job, gpu::Place{block, thread}, angles).begin();
+    const gpu::AngleShare share(call, job, {block, thread}, angles);
+    call.has_plain_positions ? share.write_plain() : share.write_any();
   }
-
-  template <class Work>
-  float sum(const Work& work) const {
-    float total = 0;
-    each([&](int i) { total += work(i); });
-    return total;
+  const auto team_of = [&](std::size_t thread) {
+    return job.gain.whole_row ? 0
+                              : thread / static_cast<std::size_t>(job.spread.team_threads.value);
+  };
+  std::vector<typename Worker::Squares> sums(workers.size());
+  for (std::size_t thread = 0; thread < workers.size(); ++thread) {
+    workers[thread].find_destination();
+    if (!job.gain.normalises) continue;
+    const auto own = workers[thread].squares();
+    for (int i = 0; i < Worker::held_heads; ++i) {
+      for (int j = 0; j < Worker::held_heads; ++j)
+        sums[team_of(thread)].at[i] += i == j || job.gain.whole_row ? own.at[j] : 0;
+    }
   }
-};
+  for (std::size_t thread = 0; thread < workers.size(); ++thread)
+    workers[thread].write(sums[team_of(thread)]);
+}
+
+template <class Types>
+void run_operand(const gpu::CallJob& call, const gpu::OperandJob& job, gpu::LaunchShape shape) {
+  for (int block = 0; block < job.spread.end_block - job.spread.first_block; ++block)
+    (shape.is_wide ? run_block<true, Types> : run_block<false, Types>)(call, job, block,
+                                                                       shape.angles);
+}
 
 class OnTheHost {
  public:
@@ -45,67 +67,49 @@ class OnTheHost {
 
   template <class... Operands>
   Status run(Action action, const Positions& positions, const Operands&... operands) const {
-    constexpr Index blocks_to_fill = 6;  // So that small calls have one part or several.
+    constexpr Index threads_to_fill = 64;  // So that small calls too hold several heads.
     gpu::Fault fault = gpu::Fault::none;
     gpu::Launch<sizeof...(Operands)> launch;
-    FASTROPE_TRY(gpu::plan_launch(launch, action, {angles_, &fault, blocks_to_fill}, positions,
-                                  operands...));
-    for (int part = 0; part < launch.call.parts; ++part) {
-      for (int set = 0; set < launch.call.plan.head_sets; ++set) {
-        for (int row = 0; row < launch.call.grid.rows(); ++row)
-          run_block<gpu::FormOf<Operands>...>(launch, {row, set, part, 0});
-      }
-    }
+    gpu::LaunchShape shape;
+    FASTROPE_TRY(gpu::plan_launch(launch, shape, action, {angles_, &fault, threads_to_fill},
+                                  positions, operands...));
+    const gpu::OperandJob* job = launch.operands;
+    (run_operand<gpu::FormOf<Operands>>(launch.call, *job++, shape), ...);
     return gpu::status_of(fault);
   }
 
  private:
-  template <class... Types>
-  static void run_block(const gpu::Launch<sizeof...(Types)>& launch, gpu::Place place) {
-    std::vector<float> angles(2 * static_cast<std::size_t>(launch.call.pairs),
-                              std::numeric_limits<float>::quiet_NaN());
-    int at_barrier = 0;
-    for (place.thread = 0; place.thread < gpu::block_threads; ++place.thread)
-      at_barrier += gpu::share_angles(launch.call, place, angles.data()) ? 1 : 0;
-    if (at_barrier == 0) return;
-    ASSERT_EQ(at_barrier, gpu::block_threads);
-    const std::index_sequence_for<Types...> operands;
-    for (place.thread = 0; place.thread < gpu::block_threads; ++place.thread) {
-      if (launch.is_wide) {
-        gpu::run_heads<SerialTeam, true, Types...>(launch, operands, place, angles.data());
-      } else {
-        gpu::run_heads<SerialTeam, false, Types...>(launch, operands, place, angles.data());
-      }
-    }
-  }
-
   Plan plan_;  // Holds the turns.
   detail::Angles angles_;
 };
 
-TEST(HostLaunch, DividersAreExactAtEveryStep) {
-  for (const int divisor : {1, 2, 3, 7, 16, 641, 65535, 65537, (1 << 30) - 1, 1 << 30}) {
-    const gpu::Divider divider = gpu::divider_for(divisor);
-    const int last = INT32_MAX / divisor * divisor;
-    for (const int number : {0, divisor - 1, divisor, last - 1, last, INT32_MAX})
-      EXPECT_EQ(divider.quotient(number), number / divisor) << number << " / " << divisor;
+TEST(HostLaunch, DivisorsAreExactAtEveryStep) {
+  for (const int value : {1, 2, 3, 7, 16, 641, 65535, 65537, (1 << 30) - 1, 1 << 30}) {
+    const int last = INT32_MAX / value * value;
+    for (const int number : {0, value - 1, value, last - 1, last, INT32_MAX}) {
+      const gpu::Division division = gpu::divisor(value).divide(number);
+      EXPECT_EQ(division.quotient, number / value) << number << " / " << value;
+      EXPECT_EQ(division.remainder, number % value) << number << " % " << value;
+    }
   }
 }
 
-TEST(HostLaunch, FewTokensSpreadOverBlocksAndManyDoNot) {
+TEST(HostLaunch, ThreadsTakeSeveralHeadsOnlyWhenThereAreManyTokens) {
   const Plan plan = *make_plan({128, 10000, Pairing::half});
-  std::vector<bf16> x(64 * 40 * 128 + 1);
+  std::vector<bf16> x(64 * 32 * 128 + 1);
+  gpu::Launch<1> launch;
   const auto settled = [&](Index tokens, Index misalignment) {
-    gpu::Launch<2> launch;
-    EXPECT_TRUE(succeeds(
-        gpu::plan_launch(launch, Action::rotate, {gpu::angles_of(plan), nullptr, 64},
-                         Positions::all(1), token_major(x.data(), tokens, 32, 128),
-                         token_major(x.data() + 64 * 32 * 128 + misalignment, tokens, 8, 128))));
-    return launch;
+    gpu::LaunchShape shape;
+    EXPECT_TRUE(succeeds(gpu::plan_launch(launch, shape, Action::rotate,
+                                          {gpu::angles_of(plan), nullptr, 1024}, Positions::all(1),
+                                          token_major(x.data() + misalignment, tokens, 32, 128))));
+    return shape;
   };
-  EXPECT_EQ(settled(1, 0).call.parts, 3);  // A block has teams for 16 heads.
-  EXPECT_EQ(settled(64, 0).call.parts, 1);
+  const gpu::Spread& spread = launch.operands[0].spread;
   EXPECT_TRUE(settled(1, 0).is_wide);
+  EXPECT_EQ(spread.heads_per_team, 1);
+  EXPECT_TRUE(settled(64, 0).is_wide);
+  EXPECT_GT(spread.heads_per_team, 1);
   EXPECT_FALSE(settled(1, 1).is_wide);
 }
 
@@ -114,6 +118,37 @@ TEST(HostLaunch, RefusesSeveralRuns) {
   const OnTheHost device(*make_plan({8, 100, Pairing::half, 8, 0, 2}));
   EXPECT_TRUE(refused(device.run(Action::rotate, Positions::all(1), token_major(x.data(), 1, 1, 8)),
                       Code::unsupported, "one run"));
+}
+
+TEST(HostLaunch, RefusesWhatThreadsCannotCountOrShare) {
+  const Plan plan = *make_plan({2, 100, Pairing::half});
+  const auto settled = [](const Plan& by, const auto&... operands) {
+    gpu::Launch<sizeof...(operands)> launch;
+    gpu::LaunchShape shape;
+    return gpu::plan_launch(launch, shape, Action::rotate, {gpu::angles_of(by), nullptr, 1},
+                            Positions::all(1), operands...);
+  };
+  // Settling reads no element, so the data need not exist.
+  const auto at = [](std::uintptr_t region) { return reinterpret_cast<float*>(region << 40); };
+  constexpr Index limit = Index{1} << 30;
+  const auto half = token_major(at(1), limit / 2, 1, 2);
+  EXPECT_TRUE(succeeds(settled(plan, half, token_major(at(2), limit / 2, 1, 2))));
+  EXPECT_TRUE(refused(settled(plan, half, token_major(at(2), limit / 2, 2, 2)), Code::bad_view,
+                      "2^30 heads"));
+  EXPECT_TRUE(succeeds(settled(plan, token_major(at(1), 1, limit / 2, 2))));
+  EXPECT_TRUE(refused(settled(plan, token_major(at(1), 1, limit / 2 + 1, 2)), Code::bad_view,
+                      "2^30 channels"));
+  const int slot = 0;
+  const auto cached = [&](Index slots) {
+    return operand(token_major(at(1), slots, 1, 2), &slot, 1);
+  };
+  EXPECT_TRUE(succeeds(settled(plan, cached(limit))));
+  EXPECT_TRUE(refused(settled(plan, cached(limit + 1)), Code::bad_view, "2^30 slots"));
+  const auto one_head = [&](Index width) {
+    return settled(*make_plan({width, 100, Pairing::half}), token_major(at(1), 1, 1, width));
+  };
+  EXPECT_TRUE(succeeds(one_head(8192)));
+  EXPECT_TRUE(refused(one_head(8194), Code::unsupported, "8192"));
 }
 
 TEST(InRegisters, PairsTurnAsInTheWorkedExample) {

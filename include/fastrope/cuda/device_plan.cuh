@@ -25,8 +25,8 @@ static __global__ void take_mark(Fault* mark, Fault* taken) {
   *taken = static_cast<Fault>(atomicExch(reinterpret_cast<int*>(mark), 0));
 }
 
-/// Enough blocks to keep a multiprocessor busy. Not measured.
-constexpr Index blocks_per_processor = 4;
+/// Threads take several heads only once each multiprocessor has so many. Not measured.
+constexpr Index threads_per_processor = 512;
 
 }  // namespace detail::gpu
 
@@ -95,7 +95,7 @@ class DevicePlan {
     FASTROPE_TRY(status_of(cudaGetDevice(&device_)));
     FASTROPE_TRY(
         status_of(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, device_)));
-    target_.blocks_to_fill = processors * detail::gpu::blocks_per_processor;
+    target_.threads_to_fill = processors * detail::gpu::threads_per_processor;
     FASTROPE_TRY(status_of(cudaMalloc(&memory, sizeof(detail::TurnGroup) + bytes)));
     memory_.reset(memory, cudaFree);
     target_.fault = static_cast<detail::gpu::Fault*>(memory);

@@ -1,8 +1,11 @@
 #pragma once
 
-// A checked call as a kernel's argument. A block takes one head set of one token, and computes its
-// angles once. Teams of up to a warp then take a head each, with a chunk of pairs to a thread. With
-// few tokens, the heads of each are dealt out to several blocks, its parts.
+// A checked call as a kernel's argument.
+//
+// A twin is two chunks of a head, which hold whole pairs if they rotate. A thread takes the same
+// twin of a few heads, and a team of threads takes all the twins of those heads. A line is one head
+// set of one token, whose heads share their angles. Each operand has blocks of its own, which take
+// its teams in order, and so a part of a line or several lines.
 
 #include <cstddef>
 #include <cstdint>
@@ -16,6 +19,9 @@ namespace fastrope::detail::gpu {
 constexpr int warp_threads = 32;
 constexpr int block_threads = 128;
 
+/// The most heads that a thread holds. It loads them all before it waits for any.
+constexpr int most_heads(bool is_wide) noexcept { return is_wide ? 2 : 6; }
+
 /// What only the threads can find out. They skip the token.
 enum class Fault : int { none, slot, position, ragged_starts, table_row };
 
@@ -27,35 +33,55 @@ static inline Status status_of(Fault fault) noexcept {
   return {Code::bad_positions, "ragged starts leave a token outside every sequence"};
 }
 
+struct Division {
+  int quotient;
+  int remainder;
+};
+
 /// Divides numbers from 0 to 2^31 - 1 by multiplying, as a GPU has no integer division.
-struct Divider {
+struct Divisor {
+  int value;
   std::uint32_t multiplier;
   int shift;
 
-  FASTROPE_SHARED int quotient(int number) const noexcept {
-    return static_cast<int>(std::uint64_t{multiplier} * static_cast<std::uint32_t>(number) >>
-                            shift);
+  FASTROPE_SHARED Division divide(int number) const noexcept {
+    const std::uint64_t product =
+        std::uint64_t{multiplier} * (2 * static_cast<std::uint32_t>(number));
+    const auto quotient = static_cast<int>(high_word(product) >> shift);
+    return {quotient, number - quotient * value};
   }
 };
 
-/// For a divisor from 1 to 2^31.
-static inline Divider divider_for(Index divisor) noexcept {
-  int shift = 31;
-  while (Index{1} << (shift - 31) < divisor) ++shift;
-  return {static_cast<std::uint32_t>(((Index{1} << shift) + divisor - 1) / divisor), shift};
+/// For a value from 1 to 2^30.
+static inline Divisor divisor(Index value) noexcept {
+  int shift = 0;
+  while (Index{1} << shift < value) ++shift;
+  return {static_cast<int>(value),
+          static_cast<std::uint32_t>(((Index{1} << (31 + shift)) + value - 1) / value), shift};
 }
 
 struct GridJob : Grid {
-  Divider by_tokens;
+  Divisor by_tokens;
 
   FASTROPE_SHARED Index batch_of(Index row) const noexcept {
-    return by_tokens.quotient(static_cast<int>(row));
+    return by_tokens.divide(static_cast<int>(row)).quotient;
   }
 };
 
+/// The offset of the `i`-th, in fewer instructions than a signed product takes.
+static FASTROPE_SHARED Index times(int i, Index stride) noexcept {
+  return static_cast<Index>(static_cast<std::uint32_t>(i)) * stride;
+}
+
+/// Strides count elements.
 struct ViewJob {
-  View view;
-  Divider by_tokens;
+  void* data;
+  Index batch_stride;
+  Index token_stride;
+  Index head_stride;
+  NumberList slots;  // Their data is null if rows are taken in order.
+  Divisor tokens;
+  int rows;
 };
 
 struct GainJob {
@@ -69,18 +95,31 @@ struct GainJob {
   bool whole_row;
 };
 
+/// How an operand's work is spread over threads.
+struct Spread {
+  int first_block;
+  int end_block;
+  int teams;
+  int teams_per_block;
+  int heads_per_team;
+  int lines_per_block;  // At most.
+  Divisor team_threads;
+  Divisor teams_per_line;
+  Divisor threads_per_line;  // That compute its angles.
+  bool fits_registers;       // Whether no thread has more to do than it can hold.
+};
+
 struct OperandJob {
+  Spread spread;
+  Divisor head_sets;
+  int heads_per_set;
+  int first_channel;  // Of the rotary range.
+  int pairs;          // 0 if the operand does not rotate.
+  int others;         // The channels outside that range, or 0 if they are left alone.
+  int span;           // The channels of a head's twins' first chunks.
   ViewJob source;
   ViewJob destination;
   GainJob gain;
-  int channels;
-  int first_channel;  // Of the rotary range.
-  int pairs;          // 0 if the operand does not rotate.
-  bool copies;        // Whether the other channels are written too.
-  int team_shift;     // A team has 2^team_shift threads.
-  int head_sets;      // 0 if the operand is absent.
-  int heads_per_set;
-  int first_part;  // The one that takes its first heads.
 };
 
 /// Strides count elements.
@@ -94,22 +133,28 @@ struct TableJob {
 };
 
 struct CallJob {
-  PlanView plan;  // Without turns, the angles are the table's.
+  const TurnGroup* turns;  // If null, the angles are the table's.
+  int groups;              // To an axis.
+  int axes;
   TableJob table;
   Positions positions = Positions::in_order();
   GridJob grid;
-  int pairs;
-  int parts;
   float scale;
   bool turns_back;
+  bool is_half;
+  bool has_plain_positions;  // One whole number to a token: its own in a list, or counting up.
   Fault* fault;
 };
 
-/// The grid is rows by head sets by parts.
 template <std::size_t Operands>
 struct Launch {
   CallJob call;
   OperandJob operands[Operands];
+};
+
+struct LaunchShape {
+  int blocks;    // 0 if there is no work.
+  int angles;    // The floats that a block needs for them.
   bool is_wide;  // Whether every operand moves in wide chunks.
 };
 

@@ -6,6 +6,7 @@
 #include "fastrope/call/coordinates.hpp"
 #include "fastrope/core/fixed_point.hpp"
 #include "fastrope/cpu/targets.hpp"
+#include "fastrope/cuda/chunk.cuh"
 #include "fastrope/plan/plan.hpp"
 
 namespace fastrope {
@@ -32,20 +33,28 @@ static FASTROPE_SHARED void rotate_pair(Turn turn, float& u, float& v) noexcept 
 
 namespace detail::gpu {
 
-/// `coordinate(axis)` gives the token's position.
+/// `turns` are a head set's, with `groups` to an axis. `coordinate(axis)` gives the position.
 template <class Coordinate>
-static FASTROPE_SHARED cuda::Turn compute_turn(const PlanView& plan, float scale, bool turns_back,
-                                               int head_set, int pair,
+static FASTROPE_SHARED cuda::Turn compute_turn(const TurnGroup* turns, int groups, int axes,
+                                               float scale, bool turns_back, int pair,
                                                const Coordinate& coordinate) noexcept {
-  constexpr int per_group = pairs_per_group;
-  const Index groups = groups_for(pairs_of(plan.spec));
+  constexpr unsigned per_group = pairs_per_group;
+  turns += static_cast<unsigned>(pair) / per_group;
   portable::Phase<float> phase{};
-  for (Index axis = 0; axis < plan.axes; ++axis) {
-    const TurnGroup& group = plan.turns[(head_set * plan.axes + axis) * groups + pair / per_group];
-    add_coordinate(phase, group, pair % per_group, coordinate(axis));
-  }
+  FASTROPE_ROLLED
+  for (int axis = 0; axis < axes; ++axis, turns += groups)
+    add_coordinate(phase, *turns, static_cast<unsigned>(pair) % per_group, coordinate(axis));
   const auto angle = cos_sin(phase, portable::circle_of(scale, turns_back));
   return {angle.low.raw, angle.high.raw};
+}
+
+template <class Coordinate>
+static FASTROPE_SHARED cuda::Turn compute_turn(const PlanView& plan, int head_set, int pair,
+                                               const Coordinate& coordinate) noexcept {
+  const Index groups = groups_for(pairs_of(plan.spec));
+  return compute_turn(plan.turns + head_set * plan.axes * groups, static_cast<int>(groups),
+                      static_cast<int>(plan.axes), static_cast<float>(plan.magnitude), false, pair,
+                      coordinate);
 }
 
 }  // namespace detail::gpu
@@ -55,7 +64,7 @@ namespace cuda {
 /// What `rotate` does to pair `pair` of a head in `head_set`, at `position`. Nothing is checked.
 static FASTROPE_SHARED Turn turn_at(const PlanView& plan, Index position, int pair,
                                     int head_set = 0) noexcept {
-  return detail::gpu::compute_turn(plan, static_cast<float>(plan.magnitude), false, head_set, pair,
+  return detail::gpu::compute_turn(plan, head_set, pair,
                                    [&](Index /*axis*/) { return detail::whole_number(position); });
 }
 
@@ -63,8 +72,7 @@ static FASTROPE_SHARED Turn turn_at(const PlanView& plan, Index position, int pa
 static FASTROPE_SHARED Turn turn_on_axes(const PlanView& plan, const Index* coordinates, int pair,
                                          int head_set = 0) noexcept {
   return detail::gpu::compute_turn(
-      plan, static_cast<float>(plan.magnitude), false, head_set, pair,
-      [&](Index axis) { return detail::whole_number(coordinates[axis]); });
+      plan, head_set, pair, [&](Index axis) { return detail::whole_number(coordinates[axis]); });
 }
 
 }  // namespace cuda
