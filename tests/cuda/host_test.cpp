@@ -129,6 +129,7 @@ TEST(HostLaunch, RefusesWhatThreadsCannotCountOrShare) {
                             Positions::all(1), operands...);
   };
   // Settling reads no element, so the data need not exist.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto at = [](std::uintptr_t region) { return reinterpret_cast<float*>(region << 40); };
   constexpr Index limit = Index{1} << 30;
   const auto half = token_major(at(1), limit / 2, 1, 2);
