@@ -130,6 +130,12 @@ static FASTROPE_INLINE bool counts_up(const Positions& positions, Grid grid) noe
          (positions.kind == Kind::consecutive && grid.batches == 1);
 }
 
+/// Whether each of the call's first `rows` tokens has a whole number of its own in a list.
+static FASTROPE_INLINE bool lists_whole_numbers(const Positions& positions, Index rows) noexcept {
+  return positions.kind == Positions::Kind::list && rows <= positions.count &&
+         !positions.values.is_fractional();
+}
+
 /// Writes the coordinates of `count` rows to `out`, as `[rows][positions.axes]`.
 static FASTROPE_NOINLINE void read_coordinates(const Positions& positions, const Grid& grid,
                                                Index first_row, Index count,
@@ -145,8 +151,7 @@ static FASTROPE_NOINLINE void read_coordinates(const Positions& positions, const
 static FASTROPE_INLINE bool read_small_positions(const Positions& positions, Grid grid,
                                                  const Range& rows,
                                                  std::uint32_t* __restrict out) noexcept {
-  const bool is_list = positions.kind == Positions::Kind::list && rows.end <= positions.count &&
-                       !positions.values.is_fractional();
+  const bool is_list = lists_whole_numbers(positions, rows.end);
   if (!is_list && !counts_up(positions, grid)) return false;
   std::uint64_t all = 0;
   for (Index row = rows.begin; row < rows.end; ++row) {
@@ -162,9 +167,7 @@ static FASTROPE_INLINE bool read_small_positions(const Positions& positions, Gri
 /// The position of `row` as a table's row, which is negative if it has a fraction.
 static FASTROPE_INLINE Index table_row(const Positions& positions, Grid grid, Index row) noexcept {
   if (counts_up(positions, grid)) return positions.first + row;
-  if (positions.kind == Positions::Kind::list && row < positions.count &&
-      !positions.values.is_fractional())
-    return positions.values.integer(row);
+  if (lists_whole_numbers(positions, row + 1)) return positions.values.integer(row);
   Fixed position;
   read_coordinates(positions, grid, row, 1, &position);
   return position.fraction == 0 ? static_cast<Index>(position.whole) : -1;

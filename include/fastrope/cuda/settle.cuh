@@ -118,12 +118,6 @@ static inline Spread spread_of(const OperandJob& job, Index lines, Index twins, 
   return spread;
 }
 
-static inline bool are_plain(const Positions& positions, Grid grid) noexcept {
-  return counts_up(positions, grid) ||
-         (positions.kind == Positions::Kind::list && positions.count == grid.rows() &&
-          !positions.values.is_fractional());
-}
-
 static inline Status settle_table(CallJob& call, const Angles& table) noexcept {
   // Other positions are checked by the threads.
   if (counts_up(call.positions, table.grid)) FASTROPE_TRY(check_table_rows(table, call.positions));
@@ -153,7 +147,9 @@ static inline Status settle_call(CallJob& call, OperandJob* jobs, LaunchShape& s
   call.grid = {angles.grid, divisor(angles.grid.tokens)};
   call.scale = static_cast<float>(scale_of(action, angles.plan.magnitude));
   call.turns_back = turns_back(action);
-  call.has_plain_positions = call.axes == 1 && are_plain(call.positions, angles.grid);
+  call.has_plain_positions =
+      call.axes == 1 && (counts_up(call.positions, angles.grid) ||
+                         lists_whole_numbers(call.positions, angles.grid.rows()));
   call.fault = target.fault;
   if (angles.is_table()) FASTROPE_TRY(settle_table(call, angles));
   shape.is_wide = true;
