@@ -39,7 +39,7 @@ inline Report check(const Input& input, const Options& options) {
     }
     if (settings.trained_length == 0 && options.trained_length == 0 && settings.plan(1)) {
       if (options.length > 0 || options.path.empty())
-        throw std::runtime_error("the trained length is not known: give --trained-length");
+        throw std::runtime_error(unknown_trained_length);
       add(type, {{fr::analysis::Severity::note, fr::analysis::FindingKind::invalid,
                   "The settings make a plan, but the file states no length to check it at.",
                   "Give --trained-length."}});

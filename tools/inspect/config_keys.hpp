@@ -143,8 +143,9 @@ class ConfigKeys {
 
   /// The part of a scaling block that is for the chosen layers.
   Json& own_part(Json& block) const {
-    const char* const name =
-        layer_type_ == "sliding_attention" ? type_.family.sliding_block : type_.family.full_block;
+    const char* const name = layer_type_ == fr::detail::sliding_attention
+                                 ? type_.family.sliding_block
+                                 : type_.family.full_block;
     const std::string key = name != nullptr ? name : layer_type_;
     Json& own = block.contains(key) ? block[key] : block;
     if (!own.is_object()) own = Json::object();

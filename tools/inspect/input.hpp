@@ -31,6 +31,9 @@ using fr::detail::least_frequency;
 using fr::detail::text;
 using Json = nlohmann::ordered_json;
 
+constexpr const char* unknown_trained_length =
+    "the trained length is not known: give --trained-length";
+
 struct Options {
   std::string path;
   std::string other_path;

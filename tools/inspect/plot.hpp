@@ -177,8 +177,7 @@ struct Subject {
 
 inline Subject subject_of(const Input& input, const std::string& type, const Options& options) {
   const fr::LayerRope settings = settings_of(input, type, options);
-  if (settings.trained_length == 0)
-    throw std::runtime_error("the trained length is not known: give --trained-length");
+  if (settings.trained_length == 0) throw std::runtime_error(unknown_trained_length);
   // Without a longer context to aim for, show what the policies would do for four times as much.
   const Index length = settings.context_length > settings.trained_length
                            ? settings.context_length

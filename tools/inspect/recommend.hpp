@@ -157,7 +157,7 @@ inline Report recommend(const Input& input, const Options& options) {
   }
   if (settings.trained_length == 0) {
     if (options.path.empty()) return recommend_base(settings.spec, options.length);
-    throw std::runtime_error("the trained length is not known: give --trained-length");
+    throw std::runtime_error(unknown_trained_length);
   }
   if (std::holds_alternative<fr::DynamicNtk>(settings.scaling)) {
     return report_of(
