@@ -23,7 +23,8 @@ static FASTROPE_NOINLINE void pass_through(int path, const From* source, To* des
   if (channels == 0) return;
   Pass pass{};
   Slice slice{};
-  pass.count = channels * (std::is_same_v<From, To> ? size_of<To> : 1);
+  pass.count = channels;
+  pass.from.size = 32 * size_of<From>;
   slice.tokens = slice.heads = 1;
   head_copy_by_path<From, To>[path](pass, slice, reinterpret_cast<const std::byte*>(source),
                                     reinterpret_cast<std::byte*>(destination));

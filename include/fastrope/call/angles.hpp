@@ -106,17 +106,13 @@ static FASTROPE_INLINE bool needs_interpreting(const Positions& positions,
 
 constexpr const char* not_a_table_row = "a position is not a row of the table";
 
-static FASTROPE_NOINLINE bool are_table_rows(const Angles& table,
-                                             const Positions& positions) noexcept {
-  for (Index row = 0; row < table.grid.rows(); ++row) {
-    const Index position = table_row(positions, table.grid, row);
-    if (position < 0 || position >= table.cos.tokens) return false;
-  }
-  return true;
+static FASTROPE_INLINE bool counts_up_in_table(const Angles& table,
+                                               const Positions& positions) noexcept {
+  return counts_up(positions, table.grid) && positions.first >= 0 &&
+         positions.first <= table.cos.tokens - table.grid.rows();
 }
 
-static FASTROPE_INLINE Status check_table_rows(const Angles& table,
-                                               const Positions& positions) noexcept {
+static inline Status check_table_rows(const Angles& table, const Positions& positions) noexcept {
   const Grid grid = table.grid;
   if (grid.batches > 1 && positions.kind == Positions::Kind::in_order &&
       table.entry_rows != rows_are_positions && table.entry_rows != rows_are_tokens &&
@@ -125,11 +121,12 @@ static FASTROPE_INLINE Status check_table_rows(const Angles& table,
             "the angles were not prepared for this batch: give prepared_table its batches and "
             "tokens"};
   }
-  const bool inside =
-      counts_up(positions, grid)
-          ? positions.first >= 0 && positions.first <= table.cos.tokens - grid.rows()
-          : are_table_rows(table, positions);
-  return inside ? Status{} : Status{Code::bad_positions, not_a_table_row};
+  if (counts_up_in_table(table, positions)) return {};
+  for (Index row = 0; row < grid.rows(); ++row) {
+    const Index position = table_row(positions, grid, row);
+    if (position < 0 || position >= table.cos.tokens) return {Code::bad_positions, not_a_table_row};
+  }
+  return {};
 }
 
 template <class Described>

@@ -130,46 +130,32 @@ static FASTROPE_INLINE bool counts_up(const Positions& positions, Grid grid) noe
          (positions.kind == Kind::consecutive && grid.batches == 1);
 }
 
-/// Whether each of the call's first `rows` tokens has a whole number of its own in a list.
-static FASTROPE_INLINE bool lists_whole_numbers(const Positions& positions, Index rows) noexcept {
-  return positions.kind == Positions::Kind::list && rows <= positions.count &&
-         !positions.values.is_fractional();
+/// Whether `plain_position` applies: they count up, or each token has a whole number in a list.
+static FASTROPE_INLINE bool are_plain(const Positions& positions, Grid grid) noexcept {
+  if (positions.kind != Positions::Kind::list) return counts_up(positions, grid);
+  return positions.count == grid.rows() && !positions.values.is_fractional();
 }
 
-/// Writes the coordinates of `count` rows to `out`, as `[rows][positions.axes]`.
+static FASTROPE_SHARED Index plain_position(const Positions& positions, Index row) noexcept {
+  if (positions.kind == Positions::Kind::list) return positions.values.integer(row);
+  return static_cast<Index>((whole_number(positions.first) + whole_number(row)).whole);
+}
+
+/// Writes the coordinates of `count` rows to `out`, as `[count][axes]`.
 static FASTROPE_NOINLINE void read_coordinates(const Positions& positions, const Grid& grid,
-                                               Index first_row, Index count,
+                                               Index first_row, Index count, Index axes,
                                                Fixed* __restrict out) noexcept {
   for (Index row = first_row; row < first_row + count; ++row) {
     const PositionEntry at = find_position(positions, grid, row);
-    for (Index axis = 0; axis < positions.axes; ++axis) *out++ = coordinate_at(positions, at, axis);
+    for (Index axis = 0; axis < axes; ++axis) *out++ = coordinate_at(positions, at, axis);
   }
-}
-
-/// The same for one axis, if the positions are whole, from 0 to 2^32 and easy to find, as those of
-/// most calls are. Otherwise it returns false.
-static FASTROPE_INLINE bool read_small_positions(const Positions& positions, Grid grid,
-                                                 const Range& rows,
-                                                 std::uint32_t* __restrict out) noexcept {
-  const bool is_list = lists_whole_numbers(positions, rows.end);
-  if (!is_list && !counts_up(positions, grid)) return false;
-  std::uint64_t all = 0;
-  for (Index row = rows.begin; row < rows.end; ++row) {
-    const std::uint64_t position = is_list
-                                       ? whole_number(positions.values.integer(row)).whole
-                                       : (whole_number(positions.first) + whole_number(row)).whole;
-    all |= position;
-    *out++ = low_word(position);
-  }
-  return high_word(all) == 0;
 }
 
 /// The position of `row` as a table's row, which is negative if it has a fraction.
 static FASTROPE_INLINE Index table_row(const Positions& positions, Grid grid, Index row) noexcept {
-  if (counts_up(positions, grid)) return positions.first + row;
-  if (lists_whole_numbers(positions, row + 1)) return positions.values.integer(row);
+  if (are_plain(positions, grid)) return plain_position(positions, row);
   Fixed position;
-  read_coordinates(positions, grid, row, 1, &position);
+  read_coordinates(positions, grid, row, 1, 1, &position);
   return position.fraction == 0 ? static_cast<Index>(position.whole) : -1;
 }
 

@@ -6,10 +6,12 @@
 #define FASTROPE_INLINE inline __attribute__((always_inline))
 #define FASTROPE_INLINE_LAMBDA __attribute__((always_inline))
 #define FASTROPE_NOINLINE inline __attribute__((noinline))
+#define FASTROPE_RARELY(condition) __builtin_expect(condition, false)
 #else
 #define FASTROPE_NOINLINE inline __declspec(noinline)
 #define FASTROPE_INLINE __forceinline
 #define FASTROPE_INLINE_LAMBDA
+#define FASTROPE_RARELY(condition) (condition)
 #endif
 
 // For the steps of settling and walking a call. From version 12, GCC would pair their scalar loads

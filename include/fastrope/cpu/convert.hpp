@@ -8,7 +8,7 @@ namespace fastrope::detail::FASTROPE_TARGET {
 template <int N>
 static FASTROPE_VECTOR void copy_in_blocks(const Pass& pass, const Slice& slice,
                                            const std::byte* source, std::byte* destination) {
-  const Index last = pass.count - N;
+  const Index last = pass.from.bytes(pass.count) - N;
   const Index lookahead = slice.lookahead;
   if constexpr (N > 1) {
     if (last < 0) return copy_in_blocks<(N > 16 ? 16 : 1)>(pass, slice, source, destination);

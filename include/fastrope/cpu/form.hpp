@@ -18,6 +18,11 @@ struct Form {
                                                                                : Order::memory;
 };
 
+struct Steps {
+  Index source;
+  Index destination;
+};
+
 /// Heads of one token that share their angles and weights, from their first rotating channel on.
 template <class Form>
 struct Group {
@@ -55,11 +60,11 @@ template <class From, class To, class Visit>
 static FASTROPE_VECTOR void for_each_head(const Pass& pass, const Slice& slice,
                                           const std::byte* source, std::byte* destination,
                                           const Visit& visit) {
-  const Steps step = pass.head;
+  const Steps step{pass.from.head, pass.to.head};
   const Index heads = slice.heads;
   for (Index token = 0, n = 0; token < slice.tokens; ++token) {
-    const std::byte* x = source + token * pass.token.source;
-    std::byte* y = destination + token * pass.token.destination;
+    const std::byte* x = source + token * pass.from.token;
+    std::byte* y = destination + token * pass.to.token;
     for (const Index end = n + heads;; x += step.source, y += step.destination) {
       visit(reinterpret_cast<const From*>(x), reinterpret_cast<To*>(y), n);
       if (++n == end) break;

@@ -54,7 +54,7 @@ static FASTROPE_INLINE void point_into_table(const Angles& table, Index first_ro
       table.offset_of(first_row, tile.sets.begin) + table.cos.bytes(tile.pairs.begin);
   tile.cos = table.cos.data + offset;
   tile.sin = table.sin + offset;
-  if (tile.row_step != 0) tile.row_step = table.cos.bytes(table.cos.token_stride);
+  tile.row_step = table.cos.bytes(table.cos.token_stride);
   tile.set_step = table.cos.bytes(table.cos.head_stride);
 }
 
@@ -65,7 +65,6 @@ using AngleKernel = void (*)(const Angles&, const Positions&, AngleTile&);
 struct Slice {
   Index tokens;
   Index heads;
-  Index group;      // So many heads are finished before the next are started.
   Index lookahead;  // From a source head to the one that is prefetched meanwhile.
   const std::byte* cos;
   const std::byte* sin;
@@ -73,7 +72,8 @@ struct Slice {
 
   // In place of those three, for a kernel that makes its own angles.
   const Angles* angles;
-  const std::uint32_t* positions;
+  const Positions* positions;
+  Index first_row;
 
   // With a norm or a scale, channel c is multiplied by `weights[c] + weight_offset` and by its
   // head's factor: `scale`, or `scale / sqrt(mean(x^2) + epsilon)`.
@@ -86,9 +86,19 @@ struct Slice {
   void* factors;       // [tokens][heads], in the kernel's precision.
 };
 
-struct Steps {
-  Index source;
-  Index destination;
+/// Where a pass reads or writes, in bytes.
+struct Place {
+  Index start;  // From a head's first channel.
+  Index token;
+  Index head;
+  Index partner;  // From u to v, in half pairing.
+  Index size;     // Of 32 channels.
+  bool is_buffer;
+
+  FASTROPE_INLINE Index bytes(Index channels) const noexcept { return channels * size >> 5; }
+  FASTROPE_INLINE Place at(Index channel) const noexcept {
+    return {start + bytes(channel), token, head, partner, size, is_buffer};
+  }
 };
 
 struct Pass;
@@ -97,29 +107,32 @@ using Kernel = void (*)(const Pass&, const Slice&, const std::byte* source, std:
 /// One kernel's walk over some channels of each head: what is settled when a call is made.
 struct Pass {
   Kernel kernel;
-  Steps start;  // From a head's first channel to the pass's.
-  Steps token;
-  Steps head;
-  Steps partner;  // From u to v, in half pairing.
-  Index count;    // Of channels, pairs or bytes.
-  Index channel;  // The first, among the weights.
-  bool reads_buffer;
-  bool writes_buffer;
+  Place from;
+  Place to;
+  Index count;         // Of channels or pairs.
+  Index channel;       // The first, among the weights.
+  std::int32_t group;  // So many heads are finished before the next are started.
 
   // Only for `rotate_runs`, where `count` is the pairs of one run.
-  std::uint16_t runs;
-  std::int32_t run_angle_bytes;
+  std::int16_t runs;
+  std::int16_t run_angle_bytes;
   Kernel of_run;
 };
 
+/// All but `any` may be null.
 struct Rotations {
   Kernel any;
-  Kernel in_registers[5];  // For 32 pairs, up to 40, up to 48, up to 63, and 64.
+  Kernel lone_heads;
+  Kernel whole[3];   // For 16, 32 and 64 pairs.
+  Kernel uneven[3];  // For 33 to 40 pairs, to 48, and to 63.
   Kernel by_plan;
 
-  FASTROPE_INLINE Kernel for_pairs(Index pairs) const noexcept {
-    if (pairs < 32 || pairs > 64) return any;
-    return in_registers[pairs == 64 ? 4 : smaller((pairs - 25) >> 3, 3)];
+  FASTROPE_INLINE Kernel best(Index pairs, Index heads) const noexcept {
+    Kernel kernel = nullptr;
+    if (pairs == 16 || pairs == 32 || pairs == 64) kernel = whole[pairs >> 5];
+    if (pairs > 32 && pairs < 64) kernel = uneven[smaller((pairs - 33) >> 3, 2)];
+    if (kernel == nullptr && heads == 1 && pairs % 8 == 0) kernel = lone_heads;
+    return kernel != nullptr ? kernel : any;
   }
 };
 
@@ -129,10 +142,9 @@ struct Kernels {
   Index real_bytes;  // Of an angle, and of a channel in the buffer.
   bool keeps_bits;   // Of channels that do not turn.
   bool is_staged;    // With a gain or through the buffer, and so a few heads at a time.
-  Kernel copy_bytes;
   Kernel load;
   Kernel find_factors;
-  Kernel convert;
+  Kernel pass_through;
   Rotations rotate[2];  // Half, interleaved.
   Kernel scale_after;
   Kernel store;

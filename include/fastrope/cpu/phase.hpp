@@ -1,27 +1,32 @@
 // cos and sin of position x frequency. The product is taken in fixed-point turns, where wrapping
-// is exact range reduction; its top two bits are the quadrant, and polynomials cover the rest.
+// is exact range reduction; its top bits name a point of the circle, and polynomials turn on from
+// it.
 #ifdef FASTROPE_TARGET
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
+/// cos and sin start from the nearest of 2^bits points of the circle: as many as registers can look
+/// up, or else the quarter turns.
+template <class Real>
+constexpr int point_bits = lanes<Real> == 16                       ? 5
+                           : lanes<Real> == 8 && sizeof(Real) == 4 ? 3
+                                                                   : 2;
+
 /// An angle in units of 2^-32 turns, modulo a turn. That resolves 1.5e-9 radians.
 template <class Real>
 struct Phase {
+  /// In `more`: whichever scale spares `cos_sin` a step.
+  static constexpr float unit = point_bits<Real> == 5 ? 32 : point_bits<Real> == 3 ? 0x1p-29F : 1;
+
   U32 units;
+  decltype(splat(Real{})) more;  // Up to 2^23 units, with a fraction.
 };
 
-/// Doubles also need what lies below one unit.
-template <>
-struct Phase<double> {
-  U32 units;
-  F64 below;
-};
-
-/// Adds `word / 2^32` units.
+/// Adds `word / 2^32` units, which only doubles can tell.
 static FASTROPE_LANEWISE void add_below(Phase<float>& /*phase*/, U32 /*word*/) {}
 static FASTROPE_LANEWISE void add_below(Phase<double>& phase, U32 word) {
   // Halved, because only signed integers convert on every instruction set.
-  phase.below = mul_add(to_f64(shift_right<1>(word)), splat(0x1p-31), phase.below);
+  phase.more = mul_add(to_f64(shift_right<1>(word)), splat(0x1p-31), phase.more);
 }
 
 /// Adds the low 64 bits of `(high, low) * factor`, read as a fraction of a turn.
@@ -33,42 +38,23 @@ static FASTROPE_LANEWISE void add_product(Phase<Real>& phase, U32 high, U32 low,
   add_below(phase, mul_low(low, low_word(factor)));
 }
 
-/// Adds `whole` times the frequencies of a register's pairs, from `lane` of the group on.
-template <class Real>
-static FASTROPE_LANEWISE void add_whole(Phase<Real>& phase, const TurnGroup& group, Index lane,
-                                        std::uint64_t whole) {
-  add_product(phase, load_lanes<lanes<Real>>(group.fraction_high + lane),
-              load_lanes<lanes<Real>>(group.fraction_low + lane), whole);
-}
-
-/// Adds `position.fraction` times the frequencies, whose whole turns now count too.
-template <class Real>
-static FASTROPE_LANEWISE void add_fraction(Phase<Real>& phase, const TurnGroup& group, Index lane,
-                                           std::uint64_t fraction) {
-  constexpr int n = lanes<Real>;
-  add_product(phase, load_lanes<n>(group.whole_high + lane), load_lanes<n>(group.whole_low + lane),
-              fraction);
-  // Fraction times fraction: the high 64 bits of that product.
-  const U32 high = load_lanes<n>(group.fraction_high + lane);
-  phase.units = phase.units + mul_high(high, high_word(fraction));
-  add_below(phase, mul_low(high, high_word(fraction)));
-  add_below(phase, mul_high(high, low_word(fraction)));
-  add_below(phase, mul_high(load_lanes<n>(group.fraction_low + lane), high_word(fraction)));
-}
-
+/// Adds `coordinate` times the frequencies of a register's pairs, from `lane` of the group on.
 template <class Real>
 static FASTROPE_LANEWISE void add_coordinate(Phase<Real>& phase, const TurnGroup& group, Index lane,
                                              Fixed coordinate) {
-  add_whole(phase, group, lane, coordinate.whole);
-  if (coordinate.fraction != 0) add_fraction(phase, group, lane, coordinate.fraction);
-}
-
-/// The distance from the nearest quarter turn, in eighths of a turn: from -1 to 1.
-static FASTROPE_LANEWISE F32 remainder(Phase<float> phase) {
-  return to_f32(shift_left<2>(phase.units)) * splat(0x1p-31F);
-}
-static FASTROPE_LANEWISE F64 remainder(Phase<double> phase) {
-  return mul_add(to_f64(shift_left<2>(phase.units)), splat(0x1p-31), phase.below * splat(0x1p-29));
+  constexpr int n = lanes<Real>;
+  const U32 high = load_lanes<n>(group.fraction_high + lane);
+  const U32 low = load_lanes<n>(group.fraction_low + lane);
+  add_product(phase, high, low, coordinate.whole);
+  const std::uint64_t fraction = coordinate.fraction;
+  if (fraction == 0) return;
+  // A frequency's whole turns now count too, and so do the high 64 bits of fraction times fraction.
+  add_product(phase, load_lanes<n>(group.whole_high + lane), load_lanes<n>(group.whole_low + lane),
+              fraction);
+  phase.units = phase.units + mul_high(high, high_word(fraction));
+  add_below(phase, mul_low(high, high_word(fraction)));
+  add_below(phase, mul_high(high, low_word(fraction)));
+  add_below(phase, mul_high(low, high_word(fraction)));
 }
 
 /// `scale` times a polynomial whose coefficients run from the highest power down. A loop around
@@ -98,43 +84,42 @@ static FASTROPE_LANEWISE Twin<F64> cos_sin_of_eighths(F64 x, F64 scale) {
               x};
 }
 
-/// The circle that angles are placed on. To turn back, `flip` is half a turn, and sines are
-/// negated.
-template <class Register>
-struct Circle {
-  Register scale;
-  Register sign;
-  U32 flip;
-};
-
+/// cos and sin, in that order, times `scale`. To turn back, sines are negated.
 template <class Real>
-static FASTROPE_LANEWISE auto circle_of(Real scale, bool turns_back) {
-  return Circle<decltype(splat(scale))>{splat(scale), splat(turns_back ? Real{-1} : Real{1}),
-                                        splat(turns_back ? 1U << 31 : 0U)};
-}
-
-/// cos and sin, in that order.
-template <class Real, class Register>
-static FASTROPE_LANEWISE Twin<Register> cos_sin(Phase<Real> phase, const Circle<Register>& circle) {
-  if constexpr (lanes<Real> == 16) {
-    // Two registers hold 32 points of the circle, and turning on from the nearest takes fewer
-    // steps. cos x is 1 - sin x tan(x / 2). Both fits are within 1e-8.
-    const U32 nearest = shift_right<27>(phase.units + splat(1U << 26));
-    const Register c = look_up(sines_of_32nds + 8, circle.scale, nearest);
-    const Register s = look_up(sines_of_32nds, circle.scale * circle.sign, nearest);
-    const Register x = to_f32(shift_left<5>(phase.units));
-    const Register sin = polynomial(x * x, circle.sign, -1.59175754e-32F, 4.571619e-11F) * x;
-    const Register tan = polynomial(x * x, circle.sign, 3.98450075e-33F, 2.2858095e-11F) * x;
-    return {subtract_product(c, sin, mul_add(tan, c, s)),
-            mul_add(sin, subtract_product(c, tan, s), s)};
+static FASTROPE_LANEWISE auto cos_sin(Phase<Real> phase, Real scale, bool turns_back) {
+  using Register = decltype(splat(scale));
+  constexpr int bits = point_bits<Real>;
+  if constexpr (bits > 2) {
+    // cos x is 1 - sin x tan(x / 2). The fits are within 1e-8.
+    const Register sign = splat(turns_back ? -1.0F : 1.0F);
+    const U32 nearest = shift_right<32 - bits>(phase.units + splat(1U << (31 - bits)));
+    const Register c = look_up(sines_of_32nds + 8, splat(scale), nearest);
+    const Register s = look_up(sines_of_32nds, splat(scale) * sign, nearest);
+    const Register fine = to_f32(shift_left<bits>(phase.units));
+    const Register x = bits == 5 ? fine + phase.more : mul_add(fine, splat(0x1p-32F), phase.more);
+    const Register sin =
+        x * (bits == 5 ? polynomial(x * x, sign, -1.59124393e-32F, 4.57161739e-11F)
+                       : polynomial(x * x, sign, 0.00247188611F, -0.0807428285F, 0.785398066F));
+    const Register tan =
+        x * (bits == 5 ? polynomial(x * x, sign, 3.9876912e-33F, 2.28580835e-11F)
+                       : polynomial(x * x, sign, 0.00128592539F, 0.0201800391F, 0.392699361F));
+    return Twin<Register>{subtract_product(c, sin, mul_add(tan, c, s)),
+                          mul_add(sin, subtract_product(c, tan, s), s)};
   } else {
+    Register x;
+    if constexpr (std::is_same_v<Real, float>) {
+      phase.units = phase.units + to_integer(phase.more);
+      x = to_f32(shift_left<2>(phase.units)) * splat(0x1p-31F);
+    } else {
+      x = mul_add(to_f64(shift_left<2>(phase.units)), splat(0x1p-31), phase.more * splat(0x1p-29));
+    }
     constexpr std::uint32_t eighth_turn = 1U << 29;
-    const Twin<Register> reduced = cos_sin_of_eighths(remainder(phase), circle.scale);
-    const U32 quadrant = phase.units + (splat(eighth_turn) + circle.flip);  // In the top two bits.
+    const auto [cos, sin] = cos_sin_of_eighths(x, splat(scale));
+    // The quadrant is in the top two bits, and half a turn on it negates the sines.
+    const U32 quadrant = phase.units + splat(turns_back ? 5 * eighth_turn : eighth_turn);
     const U32 is_odd = shift_left<1>(quadrant);
-    return {
-        negate_if(phase.units + splat(3 * eighth_turn), select(is_odd, reduced.high, reduced.low)),
-        negate_if(quadrant, select(is_odd, reduced.low, reduced.high))};
+    return Twin<Register>{negate_if(phase.units + splat(3 * eighth_turn), select(is_odd, sin, cos)),
+                          negate_if(quadrant, select(is_odd, cos, sin))};
   }
 }
 

@@ -38,17 +38,20 @@ static constexpr Kernel copy_or_convert() {
 template <class Form, Pairing Pairs, bool IsCommon>
 static constexpr Rotations rotations() {
   constexpr int width = lanes<typename Form::Real>;
-  constexpr Kernel any = rotate_pairs<Form, Pairs>;
-  Rotations kernels{any, {any, any, any, any, any}, nullptr};
-  if constexpr (IsCommon && sizeof(F32) == 64)
-    kernels.in_registers[0] = rotate_in_registers<Form, Pairs, 32, 0>;
+  Rotations kernels{};
+  kernels.any = rotate_pairs<Form, Pairs>;
+  if constexpr (IsCommon && width == 8) kernels.lone_heads = rotate_lone_heads<Form, Pairs>;
+  if constexpr (IsCommon && sizeof(F32) == 64) kernels.whole[1] = rotate_one_block<Form, Pairs, 32>;
   if constexpr (IsCommon && width == 16) {
-    kernels.in_registers[1] = rotate_in_registers<Form, Pairs, 32, 8>;
-    kernels.in_registers[2] = rotate_in_registers<Form, Pairs, 32, 16>;
-    kernels.in_registers[3] = rotate_in_registers<Form, Pairs, 32, 32>;
-    kernels.in_registers[4] = rotate_in_registers<Form, Pairs, 64, 0>;
+    kernels.whole[0] = rotate_one_block<Form, Pairs, 16>;
+    kernels.whole[2] = rotate_one_block<Form, Pairs, 64>;
+    kernels.uneven[0] = rotate_two_blocks<Form, Pairs, 8>;
+    kernels.uneven[1] = rotate_two_blocks<Form, Pairs, 16>;
+    kernels.uneven[2] = rotate_two_blocks<Form, Pairs, 32>;
   }
-  if constexpr (IsCommon && width >= (sizeof(typename Form::From) == 2 ? 16 : 8))
+  // With conversions or with narrow shuffles too, the chain of latency is too long to overlap.
+  if constexpr (IsCommon &&
+                width >= (sizeof(typename Form::From) > 2 && Pairs == Pairing::half ? 8 : 16))
     kernels.by_plan = rotate_by_plan<Form, Pairs>;
   return kernels;
 }
@@ -72,11 +75,11 @@ static constexpr Kernels assemble() {
   kernels.keeps_bits = is_plain;
   kernels.is_staged =
       When != Gain::none || !std::is_same_v<Input, From> || !std::is_same_v<Output, To>;
-  if constexpr (is_plain) kernels.copy_bytes = copy_bytes;
   if constexpr (!std::is_same_v<Input, From>) kernels.load = copy_or_convert<From, Real>();
   if constexpr (When != Gain::none)
     kernels.find_factors = find_factors<std::conditional_t<When == Gain::after, Real, Input>, Real>;
-  if constexpr (!is_plain || !is_floating<From>) kernels.convert = convert_channels<Rotation>;
+  if constexpr (is_plain) kernels.pass_through = copy_bytes;
+  if constexpr (!is_plain) kernels.pass_through = convert_channels<Rotation>;
   constexpr bool is_common = is_plain && is_floating<From>;
   kernels.rotate[0] = rotations<Rotation, Pairing::half, is_common>();
   kernels.rotate[1] = rotations<Rotation, Pairing::interleaved, is_common>();

@@ -39,6 +39,13 @@ static FASTROPE_VECTOR void rotate_block(Group<Form>& group, const Meanwhile& me
   move_on<Pairs>(group, N);
 }
 
+template <Pairing Pairs, int Registers = 2, class Form>
+static FASTROPE_VECTOR void rotate_blocks(Group<Form> group, Index pairs) {
+  for_each_block<Registers * lanes<typename Form::Real>, 4>(
+      pairs, [&](auto width, Index /*pair*/)
+                 FASTROPE_LAMBDA { rotate_block<decltype(width)::value, Pairs>(group); });
+}
+
 /// Calls `visit(group, token)` on each token's heads. It reads `pass` and `slice` anew each time,
 /// which costs less than the spills that holding them in registers brings.
 template <class Form, class Visit>
@@ -50,13 +57,16 @@ static FASTROPE_VECTOR void for_each_token(const Pass& pass, const Slice& slice,
     visit(Group<Form>{reinterpret_cast<const typename Form::From*>(source),
                       reinterpret_cast<typename Form::To*>(destination),
                       reinterpret_cast<const Real*>(slice.cos + angles),
-                      reinterpret_cast<const Real*>(slice.sin + angles), slice.heads, pass.head,
-                      pass.partner, slice.lookahead,
+                      reinterpret_cast<const Real*>(slice.sin + angles),
+                      slice.heads,
+                      {pass.from.head, pass.to.head},
+                      {pass.from.partner, pass.to.partner},
+                      slice.lookahead,
                       gain_of<Form>(pass, slice, token, token * slice.heads)},
           token);
     if (++token == slice.tokens) return;
-    source += pass.token.source;
-    destination += pass.token.destination;
+    source += pass.from.token;
+    destination += pass.to.token;
     angles += slice.row_step;
   }
 }
@@ -66,65 +76,82 @@ static FASTROPE_VECTOR void for_each_token(const Pass& pass, const Slice& slice,
 template <class Form, Pairing Pairs>
 static FASTROPE_KERNEL void rotate_pairs(const Pass& pass, const Slice& slice,
                                          const std::byte* source, std::byte* destination) {
-  for_each_token<Form>(
-      pass, slice, source, destination, [&](Group<Form> rest, Index /*token*/) FASTROPE_LAMBDA {
-        for (;;) {
-          Group<Form> group = rest;
-          if (!Form::has_gain) group.heads = smaller(rest.heads, slice.group);
-          for_each_block<2 * lanes<typename Form::Real>, 4>(
-              pass.count, [&](auto width, Index /*pair*/) FASTROPE_LAMBDA {
-                rotate_block<decltype(width)::value, Pairs>(group);
-              });
-          if ((rest.heads -= group.heads) == 0) return;
-          rest.source = moved(rest.source, group.heads * pass.head.source);
-          rest.destination = moved(rest.destination, group.heads * pass.head.destination);
-        }
-      });
+  for_each_token<Form>(pass, slice, source, destination,
+                       [&](Group<Form> rest, Index /*token*/) FASTROPE_LAMBDA {
+                         for (;;) {
+                           Group<Form> group = rest;
+                           if (!Form::has_gain) group.heads = smaller(rest.heads, pass.group);
+                           rotate_blocks<Pairs>(group, pass.count);
+                           if ((rest.heads -= group.heads) == 0) return;
+                           rest.source = moved(rest.source, group.heads * pass.from.head);
+                           rest.destination = moved(rest.destination, group.heads * pass.to.head);
+                         }
+                       });
 }
 
-/// N pairs and up to `Last` more, in one pass, with their angles in registers for all the heads of
-/// a token. The last block ends with the pairs and may overlap the first, so both are read before
-/// either is written.
-template <class Form, Pairing Pairs, int N, int Last>
-static FASTROPE_KERNEL void rotate_in_registers(const Pass& pass, const Slice& slice,
-                                                const std::byte* source, std::byte* destination) {
+/// N pairs, with their angles in registers for all the heads of a token.
+template <class Form, Pairing Pairs, int N>
+static FASTROPE_KERNEL void rotate_one_block(const Pass& pass, const Slice& slice,
+                                             const std::byte* source, std::byte* destination) {
+  for_each_token<Form>(pass, slice, source, destination,
+                       [&](Group<Form> group, Index /*token*/)
+                           FASTROPE_LAMBDA { rotate_block<N, Pairs>(group); });
+}
+
+/// One head to a token, where the loops over heads would take as long as the rest. The pairs are a
+/// multiple of 8.
+template <class Form, Pairing Pairs>
+static FASTROPE_KERNEL void rotate_lone_heads(const Pass& pass, const Slice& slice,
+                                              const std::byte* source, std::byte* destination) {
+  for_each_token<Form>(pass, slice, source, destination,
+                       [&](Group<Form> group, Index /*token*/) FASTROPE_LAMBDA {
+                         group.heads = 1;
+                         for (Index left = pass.count >> 4; left != 0; --left)
+                           rotate_block<16, Pairs>(group);
+                         if ((pass.count & 8) != 0) rotate_block<8, Pairs>(group);
+                       });
+}
+
+/// 32 pairs and up to `Last` more, in one pass. The last block ends with the pairs and may overlap
+/// the first, so both are read before either is written.
+template <class Form, Pairing Pairs, int Last>
+static FASTROPE_KERNEL void rotate_two_blocks(const Pass& pass, const Slice& slice,
+                                              const std::byte* source, std::byte* destination) {
   for_each_token<Form>(
       pass, slice, source, destination, [&](Group<Form> group, Index /*token*/) FASTROPE_LAMBDA {
-        if constexpr (Last == 0) {
-          rotate_block<N, Pairs>(group);
-        } else {
-          Group<Form> end = group;
-          move_on<Pairs>(end, pass.count - Last);
-          const Index channel = end.source - group.source;
-          auto rotate_last = rotor<Last, Pairs>(end);
-          rotate_block<N, Pairs>(group, [&](const auto* x, auto* y, Index head) FASTROPE_LAMBDA {
-            rotate_last(x + channel, y + channel, head, Nothing{});
-          });
-        }
+        Group<Form> end = group;
+        move_on<Pairs>(end, pass.count - Last);
+        const Index channel = end.source - group.source;
+        auto rotate_last = rotor<Last, Pairs>(end);
+        rotate_block<32, Pairs>(group, [&](const auto* x, auto* y, Index head) FASTROPE_LAMBDA {
+          rotate_last(x + channel, y + channel, head, Nothing{});
+        });
       });
 }
 
 /// For one or two heads, which would not repay a tile: their angles go from the plan straight into
-/// registers. The pairs fill whole groups.
+/// registers. The positions are plain, and the pairs fill whole registers.
 template <class Form, Pairing Pairs>
 static FASTROPE_KERNEL void rotate_by_plan(const Pass& pass, const Slice& slice,
                                            const std::byte* source, std::byte* destination) {
   using Real = typename Form::Real;
-  const auto circle = circle_of<Real>(*slice.angles);
-  for_each_token<Form>(pass, slice, source, destination,
-                       [&](Group<Form> group, Index token) FASTROPE_LAMBDA {
-                         const TurnGroup* turns = slice.angles->plan.turns;
-                         const std::uint32_t position = slice.positions[token];
-                         const TurnGroup* const end = turns + (pass.count >> 4);
-                         do {
-                           Real cos[pairs_per_group];
-                           Real sin[pairs_per_group];
-                           write_angles(*turns, position, circle, cos, sin);
-                           group.cos = cos;
-                           group.sin = sin;
-                           rotate_block<pairs_per_group, Pairs>(group);
-                         } while (++turns != end);
+  const auto scale = static_cast<Real>(slice.angles->scale);
+  const bool is_back = turns_back(slice.angles->action);
+  for_each_token<Form>(
+      pass, slice, source, destination, [&](Group<Form> group, Index token) FASTROPE_LAMBDA {
+        const Split at =
+            split<Real>(whole_number(plain_position(*slice.positions, slice.first_row + token)));
+        for_each_angle(scale, is_back, slice.angles->plan.turns, 0, pass.count, {&at, 1},
+                       [&](auto c, auto s, Index /*pair*/) FASTROPE_LAMBDA {
+                         Real cos[std::size_t{lanes<Real>}];
+                         Real sin[std::size_t{lanes<Real>}];
+                         store_lanes<lanes<Real>>(cos, c);
+                         store_lanes<lanes<Real>>(sin, s);
+                         group.cos = cos;
+                         group.sin = sin;
+                         rotate_block<lanes<Real>, Pairs>(group);
                        });
+      });
 }
 
 /// One head, with no loop over heads or tokens, and all the arguments in registers.
@@ -134,9 +161,7 @@ static FASTROPE_KERNEL void rotate_one(const From* source, To* destination,
                                        const Arithmetic<From, To>* sin, Index pairs) {
   Group<Form<From, To, false, false>> group{
       source, destination, cos, sin, 1, {}, {pairs * size_of<From>, pairs * size_of<To>}, 0, {}};
-  for_each_block<4 * lanes<Arithmetic<From, To>>, 4>(
-      pairs, [&](auto width, Index /*pair*/)
-                 FASTROPE_LAMBDA { rotate_block<decltype(width)::value, Pairs>(group); });
+  rotate_blocks<Pairs, 4>(group, pairs);
 }
 
 }  // namespace fastrope::detail::FASTROPE_TARGET

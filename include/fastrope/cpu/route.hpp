@@ -28,13 +28,15 @@ constexpr Index unlimited = INT32_MAX;
 
 struct Route {
   Range pairs;
-  Index row_passes;  // The first so many only measure a whole row.
-  Index pass_count;
   Index slice_tokens;
   Index slice_heads;
-  Index group;
+  Index band;  // So many heads go through all the tokens before the next start.
+  // Kernels change angles and weights only from token to token. Where those change within one, each
+  // so many of its heads pose as a token. Otherwise 0.
+  Index posing;
   Index lookahead;
-  bool is_head_major;  // Whether to finish some heads before starting others.
+  Index row_passes;  // The first so many only measure a whole row.
+  Index pass_count;
   Pass passes[8];
 };
 
@@ -44,84 +46,9 @@ struct Task : AnyOperand {
   const AngleKernel* make_angles;
   Index heads;        // Its own and those of an operand that was joined to it; 0 if it was.
   bool in_columns;    // Too wide for one tile or buffer. Each column then gets its own route.
-  bool in_one_slice;  // Each tile's share goes straight to the kernels.
+  bool in_one_slice;  // Whatever its share of a tile is.
   Route route;
 };
-
-/// What a call settles for all its operands.
-struct Setup {
-  FASTROPE_INLINE Setup() = default;
-
-  Angles angles;
-  Index operands;
-  Range rows;
-  Index heads;  // Of all operands; 0 if there is nothing to do.
-  Index tile_rows;
-  Index tile_sets;
-  bool reads_table_in_place;
-  bool checks_slots;  // At each run.
-  bool normalises_rows;
-  bool is_direct;  // See direct.hpp.
-  Kernel by_plan;  // If not null, the first task's one pass can do without a tile.
-};
-
-/// Where a pass reads or writes.
-struct Place {
-  Index token_step;
-  Index head_step;
-  Index first_channel;
-  Index element_bytes;
-  int channel_shift;
-  bool is_buffer;
-
-  FASTROPE_INLINE Index bytes(Index channels) const noexcept {
-    return channels * element_bytes >> channel_shift;
-  }
-};
-
-static FASTROPE_INLINE Place place_of(const View& view) noexcept {
-  return {view.row_step(),    view.bytes(view.head_stride), 0,
-          view.element_bytes, view.channel_shift,           false};
-}
-
-static FASTROPE_STEP Pass& add_pass(Route& route, Kernel kernel, const Place& from, const Place& to,
-                                    Index channel, Index count) noexcept {
-  Pass& pass = route.passes[route.pass_count++];
-  pass.kernel = kernel;
-  pass.start = {from.bytes(channel - from.first_channel), to.bytes(channel - to.first_channel)};
-  pass.token = {from.token_step, to.token_step};
-  pass.head = {from.head_step, to.head_step};
-  pass.count = count;
-  pass.channel = channel;
-  pass.reads_buffer = from.is_buffer;
-  pass.writes_buffer = to.is_buffer;
-  return pass;
-}
-
-static FASTROPE_INLINE void add_stage(Route& route, Kernel kernel, const Place& from,
-                                      const Place& to, Index begin, Index end) noexcept {
-  if (begin < end) add_pass(route, kernel, from, to, begin, end - begin);
-}
-
-/// Slices of about `prefetch_bytes` of the source, and at most `most_heads` heads of all tokens.
-static FASTROPE_STEP void choose_slices(Route& route, const Task& task, Index most_heads,
-                                        bool has_sets) noexcept {
-  const View& source = task.source;
-  const Index head_step = source.bytes(source.head_stride);
-  route.is_head_major = head_step > source.row_step() && !task.normalises_rows();
-  const Index heads = route.is_head_major ? smaller(task.heads, heads_per_group) : task.heads;
-  const Index ahead = (prefetch_bytes - 1) / source.bytes(heads * source.head_dim) + 1;
-  route.slice_heads = smaller(heads, most_heads);
-  // Angles or weights that change within a token keep each slice to one.
-  if (heads < most_heads && !task.normalises_rows() && (!has_sets || route.is_head_major))
-    route.slice_tokens = most_heads == unlimited ? unlimited : smaller(ahead, most_heads / heads);
-  // Where one block covers a head, groups would only reload angles.
-  if (route.pairs.size() > 32) route.group = heads_per_group * (source.element_bytes == 2 ? 2 : 1);
-  route.lookahead = source.has_slots() ? 0 : stride_over(ahead, source.row_step());
-  if (task.heads > 1 && route.lookahead > wide_prefetch_bytes &&
-      source.row_step() == stride_over(task.heads, head_step))
-    route.lookahead = (wide_prefetch_bytes / head_step + 1) * head_step;
-}
 
 /// The channels that one route covers. All of a head, or a column of it: some pairs, or else some
 /// channels that do not turn.
@@ -132,171 +59,181 @@ struct Column {
   Index v;       // In a column of half pairing, the first v; otherwise 0.
 };
 
+/// Slices of about `prefetch_bytes` of the source, and at most `most_heads` heads of all tokens.
+static FASTROPE_STEP void choose_slices(Route& route, const Task& task, Index most_heads,
+                                        bool has_sets) noexcept {
+  const View& source = task.source;
+  const Index head_step = source.bytes(source.head_stride);
+  const bool is_head_major = head_step > source.row_step() && !task.normalises_rows();
+  const Index heads = is_head_major ? smaller(task.heads, heads_per_group) : task.heads;
+  const Index ahead = (prefetch_bytes - 1) / source.bytes(heads * source.head_dim) + 1;
+  route.slice_heads = smaller(heads, most_heads);
+  if (is_head_major) route.band = route.slice_heads;
+  // Angles or weights that change within a token keep each slice to one.
+  if (heads < most_heads && !task.normalises_rows() && (!has_sets || is_head_major))
+    route.slice_tokens = most_heads == unlimited ? unlimited : smaller(ahead, most_heads / heads);
+  route.lookahead = source.has_slots() ? 0 : stride_over(ahead, source.row_step());
+  if (task.heads > 1 && route.lookahead > wide_prefetch_bytes &&
+      source.row_step() == stride_over(task.heads, head_step))
+    route.lookahead = (wide_prefetch_bytes / head_step + 1) * head_step;
+}
+
+/// `most_heads` is how many heads, of all tokens, the passes can take at once.
+static FASTROPE_INLINE void start_route(Route& route, const Task& task, const Angles& angles,
+                                        Range pairs, Index most_heads) noexcept {
+  const bool has_sets = angles.plan.head_sets > 1 && pairs.size() > 0;
+  route.pairs = pairs;
+  route.row_passes = route.pass_count = route.posing = 0;
+  route.slice_tokens = 1;
+  route.slice_heads = smaller(task.heads, most_heads);
+  route.band = task.heads;
+  route.lookahead = task.source.bytes(stride_over(heads_per_group, task.source.head_stride));
+  if (angles.grid.rows() > 1) choose_slices(route, task, most_heads, has_sets);
+  if (has_sets && route.slice_tokens == 1) route.posing = task.heads / angles.plan.head_sets;
+  if (task.normalises_rows()) route.posing = 1;
+}
+
+static FASTROPE_INLINE Place place_of(const View& view, const Route& route,
+                                      const Spec& spec) noexcept {
+  const Index head = view.bytes(view.head_stride);
+  const Index size = Index{view.element_bytes} * 32 >> view.channel_shift;
+  return {0,    route.posing != 0 ? route.posing * head : view.row_step(),
+          head, pairs_of(spec) * size >> 5,
+          size, false};
+}
+
+static FASTROPE_INLINE Pass& add_pass(Route& route, Kernel kernel, const Place& from,
+                                      const Place& to, Index channel, Index count) noexcept {
+  Pass& pass = route.passes[route.pass_count++];
+  pass.kernel = kernel;
+  pass.from = from.at(channel);
+  pass.to = to.at(channel);
+  pass.count = count;
+  pass.channel = channel;
+  return pass;
+}
+
+static FASTROPE_STEP void add_stage(Route& route, Kernel kernel, const Place& from, const Place& to,
+                                    Index begin, Index end) noexcept {
+  add_pass(route, kernel, from, to, begin, end - begin);
+}
+
+/// For the channels of `outer` on either side of `inner`.
+static FASTROPE_INLINE void add_sides(Route& route, Kernel kernel, const Place& from,
+                                      const Place& to, Range outer, Range inner) noexcept {
+  if (outer.begin < inner.begin) add_stage(route, kernel, from, to, outer.begin, inner.begin);
+  if (inner.end < outer.end) add_stage(route, kernel, from, to, inner.end, outer.end);
+}
+
 /// Takes the slice through the kernel once for each of a spec's runs.
 static inline void rotate_runs(const Pass& pass, const Slice& slice, const std::byte* source,
                                std::byte* destination) {
   Pass run = pass;
   Slice turned = slice;
   for (Index i = 0; i < pass.runs; ++i) {
-    run.channel = pass.channel + 2 * i * pass.count;
-    turned.cos = slice.cos + i * pass.run_angle_bytes;
-    turned.sin = slice.sin + i * pass.run_angle_bytes;
-    pass.of_run(run, turned, source + 2 * i * pass.partner.source,
-                destination + 2 * i * pass.partner.destination);
+    pass.of_run(run, turned, source + 2 * i * pass.from.partner,
+                destination + 2 * i * pass.to.partner);
+    run.channel += 2 * pass.count;
+    turned.cos += pass.run_angle_bytes;
+    turned.sin += pass.run_angle_bytes;
   }
 }
 
-static FASTROPE_STEP void cut_into_runs(Pass& pass, const Kernels& kernels, Index runs) noexcept {
-  static_assert(max_rotary_dim_in_runs <= 2 * max_tile_pairs, "one column has all the pairs");
-  pass.count /= runs;
-  pass.partner = {pass.partner.source / runs, pass.partner.destination / runs};
-  pass.runs = static_cast<std::uint16_t>(runs);
-  pass.run_angle_bytes = static_cast<std::int32_t>(pass.count * kernels.real_bytes);
-  pass.of_run = kernels.rotations(Pairing::half).for_pairs(pass.count);
-  pass.kernel = rotate_runs;
-}
-
-static FASTROPE_INLINE void add_rotation(Route& route, const Task& task, const Spec& spec,
+static FASTROPE_INLINE void add_rotation(Route& route, const Task& task, const Angles& angles,
                                          const Place& from, const Place& to, Index u) noexcept {
-  const Index pairs = route.pairs.size();
+  const Spec& spec = angles.plan.spec;
+  static_assert(max_rotary_dim_in_runs <= 2 * max_tile_pairs, "one column has all the runs");
+  const Index pairs = has_runs(spec) ? route.pairs.size() / spec.runs : route.pairs.size();
   if (pairs == 0) return;
-  const Kernel kernel = task.kernels->rotations(spec.pairing).for_pairs(pairs);
-  Pass& pass = add_pass(route, kernel, from, to, u, pairs);
-  pass.partner = {from.bytes(from.is_buffer ? pairs : pairs_of(spec)),
-                  to.bytes(to.is_buffer ? pairs : pairs_of(spec))};
-  if (has_runs(spec)) cut_into_runs(pass, *task.kernels, spec.runs);
+  // One token is in cache already.
+  const Index group = angles.grid.rows() == 1 || pairs <= 32
+                          ? unlimited
+                          : heads_per_group * (task.source.element_bytes == 2 ? 2 : 1);
+  const Kernel kernel = task.kernels->rotations(spec.pairing)
+                            .best(pairs, route.posing != 0 ? route.posing : task.heads);
+  Pass& pass = add_pass(route, has_runs(spec) ? rotate_runs : kernel, from, to, u, pairs);
+  pass.group = static_cast<std::int32_t>(group);
+  if (!has_runs(spec)) return;
+  pass.from.partner = from.bytes(pairs);
+  pass.to.partner = to.bytes(pairs);
+  pass.runs = static_cast<std::int16_t>(spec.runs);
+  pass.run_angle_bytes = static_cast<std::int16_t>(pairs * task.kernels->real_bytes);
+  pass.of_run = kernel;
 }
 
-/// The passes around a rotation that has a norm or a scale, or that goes through the buffer. That
-/// holds the channels from `begin` to `end`, and after them any v of their own.
-static inline void add_stages(Route& route, const Task& task, const Spec& spec,
-                              const Column& column, const Place& source, const Place& destination,
-                              Index begin, Index end) noexcept {
+/// For a rotation that has a norm or a scale, or that goes through the buffer. That holds the
+/// channels from `begin` to `end`, and after them any v of their own.
+static FASTROPE_STEP void lay_staged_route(Route& route, const Task& task, const Angles& angles,
+                                           const Column& column) noexcept {
   const Kernels& kernels = *task.kernels;
-  const Index v_end = column.v == 0 ? 0 : column.v + end - begin;
-  const Index head_bytes = (end - begin + v_end - column.v) * kernels.real_bytes;
-  const Place buffer{
-      route.slice_heads * head_bytes, head_bytes, begin, kernels.real_bytes, 0, true};
-  const Place buffer_of_v{buffer.token_step,  head_bytes, column.v - (end - begin),
-                          kernels.real_bytes, 0,          true};
+  const Spec& spec = angles.plan.spec;
+  // Blocks of q8_0 keep their bits unless some of their channels change.
+  const Index block = Index{1} << task.source.channel_shift;
+  const auto [begin, end] = kernels.keeps_bits ? Range{column.rotary.begin & -block,
+                                                       (column.rotary.end + block - 1) & -block}
+                                               : column.all;
+  const Index head_bytes = (column.v == 0 ? 1 : 2) * (end - begin) * kernels.real_bytes;
+  const bool fit = head_bytes * max_staged_heads <= buffer_bytes;
+  start_route(route, task, angles, column.pairs,
+              fit ? max_staged_heads : buffer_bytes / head_bytes);
+
+  const Place source = place_of(task.source, route, spec);
+  const Place destination = place_of(task.destination(), route, spec);
+  const Place buffer{-begin * kernels.real_bytes,
+                     (route.posing != 0 ? route.posing : route.slice_heads) * head_bytes,
+                     head_bytes,
+                     column.pairs.size() * kernels.real_bytes,
+                     32 * kernels.real_bytes,
+                     true};
+  const Place buffer_of_v = buffer.at(end - column.v);
+  const Index v_end = column.v + end - begin;
   const bool loads = kernels.load != nullptr;
   const bool stores = kernels.store != nullptr;
   const Place& from = loads ? buffer : source;
   const Place& to = stores || task.gain == Gain::after ? buffer : destination;
-  const Index normalised = task.norms > 0 && !task.normalises_rows() ? end - begin : 0;
+  const Index normalised_end = task.norms > 0 && !task.normalises_rows() ? end : begin;
 
+  if (kernels.keeps_bits && !task.overwrites_source())
+    add_sides(route, kernels.pass_through, source, destination, column.all, {begin, end});
+  if (begin == end) return;
   if (task.normalises_rows()) {
     if (loads) add_stage(route, kernels.load, source, buffer, begin, end);
     add_stage(route, kernels.find_factors, from, from, begin, end);
     route.row_passes = route.pass_count;
   }
-  if (loads) {
-    add_stage(route, kernels.load, source, buffer, begin, end);
-    add_stage(route, kernels.load, source, buffer_of_v, column.v, v_end);
-  }
+  if (loads) add_stage(route, kernels.load, source, buffer, begin, end);
+  if (loads && column.v != 0) add_stage(route, kernels.load, source, buffer_of_v, column.v, v_end);
   if (task.gain == Gain::before)
-    add_pass(route, kernels.find_factors, from, from, begin, normalised);
-  if (!from.is_buffer || !to.is_buffer || task.gain == Gain::before) {
-    add_stage(route, kernels.convert, from, to, begin, column.rotary.begin);
-    add_stage(route, kernels.convert, from, to, column.rotary.end, end);
-  }
-  add_rotation(route, task, spec, from, to, column.rotary.begin);
+    add_stage(route, kernels.find_factors, from, from, begin, normalised_end);
+  if (!from.is_buffer || !to.is_buffer || task.gain == Gain::before)
+    add_sides(route, kernels.pass_through, from, to, column.all, column.rotary);
+  add_rotation(route, task, angles, from, to, column.rotary.begin);
   if (task.gain == Gain::after) {
-    add_pass(route, kernels.find_factors, buffer, buffer, begin, normalised);
+    add_stage(route, kernels.find_factors, buffer, buffer, begin, normalised_end);
     add_stage(route, kernels.scale_after, buffer, stores ? buffer : destination, begin, end);
   }
-  if (stores) {
-    add_stage(route, kernels.store, buffer, destination, begin, end);
+  if (stores) add_stage(route, kernels.store, buffer, destination, begin, end);
+  if (stores && column.v != 0)
     add_stage(route, kernels.store, buffer_of_v, destination, column.v, v_end);
-  }
 }
 
-/// `most_heads` is how many heads, of all tokens, the passes can take at once.
-static FASTROPE_INLINE void start_route(Route& route, const Task& task, const Angles& angles,
-                                        const Column& column, Index most_heads) noexcept {
-  route.pairs = {column.pairs.begin, column.pairs.end};
-  route.row_passes = route.pass_count = 0;
-  route.slice_tokens = 1;
-  route.slice_heads = smaller(task.heads, most_heads);
-  route.group = unlimited;
-  route.lookahead = task.source.bytes(stride_over(heads_per_group, task.source.head_stride));
-  route.is_head_major = false;
-  if (angles.grid.rows() > 1)
-    choose_slices(route, task, most_heads, angles.plan.head_sets > 1 && column.pairs.size() > 0);
-}
-
-/// For the column's channels before `begin` and from `end` on, straight to the destination.
-static FASTROPE_INLINE void add_sides(Route& route, const Kernels& kernels, const Column& column,
-                                      const Place& from, const Place& to, Index begin,
-                                      Index end) noexcept {
-  const Kernel kernel = kernels.keeps_bits ? kernels.copy_bytes : kernels.convert;
-  const auto add_side = [&](Index first, Index channels) FASTROPE_INLINE_LAMBDA {
-    if (channels > 0)
-      add_pass(route, kernel, from, to, first,
-               kernels.keeps_bits ? from.bytes(channels) : channels);
-  };
-  add_side(column.all.begin, begin - column.all.begin);
-  add_side(end, column.all.end - end);
-}
-
-static FASTROPE_STEP void lay_staged_route(Route& route, const Task& task, const Angles& angles,
-                                           const Column& column) noexcept {
-  const Kernels& kernels = *task.kernels;
-  const Place source = place_of(task.source);
-  const Place destination = place_of(task.destination());
-  // Channels that neither turn nor change keep their bits, and q8_0 whole blocks of them.
-  const Index block = Index{1} << source.channel_shift;
-  const Index begin = kernels.keeps_bits ? column.rotary.begin & -block : column.all.begin;
-  const Index end = kernels.keeps_bits ? (column.rotary.end + block - 1) & -block : column.all.end;
-  const Index head_bytes = (column.v == 0 ? 1 : 2) * (end - begin) * kernels.real_bytes;
-  const bool fit = head_bytes * max_staged_heads <= buffer_bytes;
-  start_route(route, task, angles, column, fit ? max_staged_heads : buffer_bytes / head_bytes);
-  if (kernels.keeps_bits && !task.overwrites_source())
-    add_sides(route, kernels, column, source, destination, begin, end);
-  add_stages(route, task, angles.plan.spec, column, source, destination, begin, end);
-}
-
-static FASTROPE_STEP void lay_route_apart(Route& route, const Task& task, const Angles& angles,
-                                          const Column& column) noexcept {
-  const Place source = place_of(task.source);
-  const Place destination = place_of(task.other);
-  const bool has_several_passes =
-      column.pairs.size() > 0 && column.rotary.size() < column.all.size();
-  start_route(route, task, angles, column,
-              has_several_passes && angles.grid.rows() > 1
-                  ? larger(slice_bytes / destination.bytes(column.all.size()), 1)
-                  : unlimited);
-  add_sides(route, *task.kernels, column, source, destination, column.rotary.begin,
-            column.rotary.end);
-  add_rotation(route, task, angles.plan.spec, source, destination, column.rotary.begin);
-}
-
-static FASTROPE_INLINE void lay_route(Route& route, const Task& task, const Angles& angles,
-                                      const Column& column) noexcept {
+static FASTROPE_STEP void lay_route(Route& route, const Task& task, const Angles& angles,
+                                    const Column& column) noexcept {
   if (task.kernels->is_staged) return lay_staged_route(route, task, angles, column);
-  if (!task.kernels->keeps_bits || !task.overwrites_source())
-    return lay_route_apart(route, task, angles, column);
-  const Place place = place_of(task.source);
-  start_route(route, task, angles, column, unlimited);
-  add_rotation(route, task, angles.plan.spec, place, place, column.rotary.begin);
-}
-
-/// Whether the second operand is more heads of the view that the first is, as K after Q in a fused
-/// projection. One operand costs less to walk than two, and is read in the order of memory.
-static inline bool can_join(Span<Task> tasks, const Angles& angles) noexcept {
-  if (tasks.count < 2) return false;
-  const auto is_plain = [](const Task& task) FASTROPE_INLINE_LAMBDA {
-    return !task.has_destination && !task.source.has_slots() && task.gain == Gain::none &&
-           task.range == RotaryRange::as_planned && task.source.heads > 0;
-  };
-  const Task& a = tasks.first[0];
-  const Task& b = tasks.first[1];
-  const View& x = a.source;
-  const View& y = b.source;
-  return bytes_between(x.data, y.data) == x.bytes(stride_over(x.heads, x.head_stride)) &&
-         angles.plan.head_sets == 1 && is_plain(a) && is_plain(b) && a.kernels == b.kernels &&
-         x.element_bytes == y.element_bytes && x.head_stride == y.head_stride &&
-         x.token_stride == y.token_stride && x.batch_stride == y.batch_stride;
+  const Spec& spec = angles.plan.spec;
+  const bool has_sides = column.rotary.size() < column.all.size() &&
+                         (!task.kernels->keeps_bits || !task.overwrites_source());
+  const bool has_several_passes = has_sides && column.pairs.size() > 0;
+  start_route(route, task, angles, column.pairs,
+              has_several_passes
+                  ? larger(slice_bytes / task.destination().bytes(task.destination().head_dim), 1)
+                  : unlimited);
+  const Place from = place_of(task.source, route, spec);
+  if (!task.has_destination)
+    return add_rotation(route, task, angles, from, from, column.rotary.begin);
+  const Place to = place_of(task.other, route, spec);
+  if (has_sides) add_sides(route, task.kernels->pass_through, from, to, column.all, column.rotary);
+  add_rotation(route, task, angles, from, to, column.rotary.begin);
 }
 
 /// `tile_rows` is the most rows that the task will be given at once.

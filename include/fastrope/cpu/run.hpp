@@ -41,14 +41,23 @@ static inline void size_tiles(Setup& setup, Index real_bytes) noexcept {
   setup.tile_rows = smaller(room / setup.tile_sets, max_tile_rows);
 }
 
-static inline Kernel kernel_by_plan(const Setup& setup, const Task& task) noexcept {
-  const PlanView& plan = setup.angles.plan;
-  // With conversions in it too, one chain of latency is too long to overlap over many tokens.
-  const bool suits = setup.is_direct && task.heads == setup.heads && !setup.angles.is_table() &&
-                     plan.axes == 1 && !has_runs(plan.spec) &&
-                     pairs_of(plan.spec) % pairs_per_group == 0 &&
-                     (task.source.element_bytes > 2 || (setup.heads == 1 && setup.rows.end <= 4));
-  return suits ? task.kernels->rotations(plan.spec.pairing).by_plan : nullptr;
+/// Whether the second operand is more heads of the view that the first is, as K after Q in a fused
+/// projection. One operand costs less to walk than two, and is read in the order of memory.
+static inline bool can_join(Span<Task> tasks, const Angles& angles) noexcept {
+  if (tasks.count < 2) return false;
+  const auto is_plain = [](const Task& task) FASTROPE_INLINE_LAMBDA {
+    return !task.has_destination && !task.source.has_slots() && task.gain == Gain::none &&
+           task.range == RotaryRange::as_planned && task.source.heads > 0;
+  };
+  const Task& a = tasks.first[0];
+  const Task& b = tasks.first[1];
+  const View& x = a.source;
+  const View& y = b.source;
+  return bytes_between(x.data, y.data) == x.bytes(stride_over(x.heads, x.head_stride)) &&
+         angles.plan.head_sets == 1 && is_plain(a) && is_plain(b) && a.kernels == b.kernels &&
+         x.element_bytes == y.element_bytes && x.head_stride == y.head_stride &&
+         (x.tokens == 1 || x.token_stride == y.token_stride) &&
+         (x.batches == 1 || x.batch_stride == y.batch_stride);
 }
 
 static FASTROPE_STEP void route_tasks(Setup& setup, Task* first) noexcept {
@@ -72,14 +81,16 @@ static FASTROPE_STEP void route_tasks(Setup& setup, Task* first) noexcept {
     tasks.first[1].heads = 0;
   }
   const Index tile_rows = smaller(angles.grid.rows(), max_unfilled_tile_rows);
-  setup.is_direct = first->heads > 0 && !setup.checks_slots;
   for (Task& task : tasks) {
-    if (task.heads == 0) continue;
-    route_task(task, angles, tile_rows);
-    setup.is_direct &= task.in_one_slice && task.route.pass_count == 1 && task.rotates() &&
-                       task.make_angles == first->make_angles;
+    if (task.heads != 0) route_task(task, angles, tile_rows);
   }
-  setup.by_plan = setup.heads <= 2 ? kernel_by_plan(setup, *first) : nullptr;
+  const Spec& spec = angles.plan.spec;
+  const bool has_few = setup.heads <= 2 && first->heads > 0 && first->heads == setup.heads &&
+                       !angles.is_table() && angles.plan.axes == 1 && first->in_one_slice &&
+                       first->route.pass_count == 1 && first->rotates() && !has_runs(spec) &&
+                       pairs_of(spec) % pairs_per_group == 0 &&
+                       (first->source.element_bytes > 2 || (setup.heads == 1 && setup.rows <= 4));
+  setup.by_plan = has_few ? first->kernels->rotations(spec.pairing).by_plan : nullptr;
 }
 
 static FASTROPE_STEP Status settle(Setup& setup, Task* first, Index count) noexcept {
@@ -91,10 +102,10 @@ static FASTROPE_STEP Status settle(Setup& setup, Task* first, Index count) noexc
     task.make_angles += path_of(angles.plan.isa);
   }
   setup.operands = count;
-  setup.rows = {0, angles.grid.rows()};
+  setup.rows = angles.grid.rows();
   setup.heads = 0;
   setup.checks_slots = true;
-  if (setup.rows.end == 0) return {};
+  if (setup.rows == 0) return {};
   FASTROPE_TRY(check_addresses(tasks, angles));
   route_tasks(setup, tasks.first);
   return {};
@@ -155,12 +166,11 @@ static FASTROPE_STEP Status run_interpreted(const Setup& setup, const Task* task
 
 static FASTROPE_STEP Status run(const Setup& setup, const Task* tasks, const Part& part,
                                 const Positions& positions) noexcept {
-  if (needs_interpreting(positions, setup.angles))
-    return run_interpreted(setup, tasks, part, positions);
+  const Angles& angles = setup.angles;
+  if (needs_interpreting(positions, angles)) return run_interpreted(setup, tasks, part, positions);
   if (setup.checks_slots || positions.kind >= Positions::Kind::batch_offsets ||
-      !check_part(part).ok())
+      !check_part(part).ok() || (angles.is_table() && !counts_up_in_table(angles, positions)))
     return check_and_walk(setup, tasks, part, positions);
-  if (setup.angles.is_table()) FASTROPE_TRY(check_table_rows(setup.angles, positions));
   walk(setup, tasks, part, positions);
   return {};
 }

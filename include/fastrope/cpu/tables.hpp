@@ -67,6 +67,7 @@ static FASTROPE_KERNEL void read_table(const Angles& table, const Positions& pos
     if (!in_step) return copy_rows<T, Real>(table, tile, rows, count);
   }
   point_into_table(table, first, tile);
+  if (count == 1) tile.row_step = 0;
 }
 
 /// Writes the tile's angles to the rows of the same numbers.

@@ -7,7 +7,7 @@
 #include <cstddef>
 
 #include "fastrope/call/part.hpp"
-#include "fastrope/cpu/direct.hpp"
+#include "fastrope/cpu/route.hpp"
 
 namespace fastrope::detail {
 
@@ -18,36 +18,46 @@ constexpr Index max_unfilled_tile_rows = 256;
 /// program's file.
 inline float zero_weights[max_staged_channels]{};
 
+/// What a call settles for all its operands.
+struct Setup {
+  FASTROPE_INLINE Setup() = default;
+
+  Angles angles;
+  Index operands;
+  Index rows;
+  Index heads;  // Of all operands; 0 if there is nothing to do.
+  Index tile_rows;
+  Index tile_sets;
+  Kernel by_plan;  // If not null, the one task can do without a tile at plain positions.
+  bool reads_table_in_place;
+  bool checks_slots;  // At each run.
+  bool normalises_rows;
+};
+
 struct Walk {
   const Setup* setup;
   const Positions* positions;
-  const AngleKernel* made_by;  // Of the angles in the tile; null if it has none yet.
+  const AngleKernel* made_by;  // Of the angles in the tile, which operands of one precision share.
+  Slice slice;
   AngleTile tile;
   alignas(64) std::byte buffer[buffer_bytes];
   alignas(64) double factors[max_staged_heads + 8];  // With room for one more register.
 };
 
-/// Operands of one precision share the tile's angles.
-static FASTROPE_INLINE void need_angles(Walk& walk, const Task& task, Index first_set,
+static FASTROPE_INLINE void make_angles(Walk& walk, const Task& task, Range sets,
                                         Range pairs) noexcept {
+  const Angles& angles = walk.setup->angles;
+  const Positions& positions = *walk.positions;
   AngleTile& tile = walk.tile;
-  if (walk.made_by == task.make_angles && tile.sets.begin == first_set &&
-      tile.pairs.begin == pairs.begin)
-    return;
-  const Setup& setup = *walk.setup;
-  tile.sets = {first_set, smaller(first_set + setup.tile_sets, setup.angles.plan.head_sets)};
-  tile.pairs = pairs;
-  make_angles(setup.angles, task, *walk.positions, tile);
   walk.made_by = task.make_angles;
+  tile.sets = sets;
+  tile.pairs = pairs;
+  if (walk.setup->reads_table_in_place && counts_up(positions, angles.grid))
+    return point_into_table(angles, positions.first + tile.rows.begin, tile);
+  tile.use_room(task.kernels->real_bytes);
+  if (positions.kind == Positions::Kind::constant) tile.row_step = 0;
+  (*task.make_angles)(angles, positions, tile);
 }
-
-/// Evenly spaced tokens of an operand. `token` counts within the tile.
-struct Run {
-  const std::byte* source;
-  std::byte* destination;
-  Index token;
-  Index tokens;
-};
 
 /// The address of `row`, or null for a negative slot. Cuts `tokens` down to those evenly spaced.
 static FASTROPE_STEP std::byte* locate(const View& view, Index row, Index& tokens) noexcept {
@@ -65,94 +75,91 @@ static FASTROPE_STEP std::byte* locate(const View& view, Index row, Index& token
   return view.address(batch, token);
 }
 
-/// The same for the source and the destination. Returns whether there is anything to do.
-static FASTROPE_INLINE bool locate(Run& run, const Task& task, Index row) noexcept {
-  run.source = run.destination = locate(task.source, row, run.tokens);
-  if (task.has_destination) run.destination = locate(task.other, row, run.tokens);
-  return run.source != nullptr && run.destination != nullptr;
+/// A head in an operand's source and in its destination.
+struct Corner {
+  const std::byte* source;
+  std::byte* destination;
+};
+
+/// The same for both. Returns whether there is anything to do.
+static FASTROPE_INLINE bool locate(Corner& at, const Task& task, Index row,
+                                   Index& tokens) noexcept {
+  at.source = at.destination = locate(task.source, row, tokens);
+  if (task.has_destination) at.destination = locate(task.other, row, tokens);
+  return at.source != nullptr && at.destination != nullptr;
 }
 
-/// Takes `slice`, which starts at `token` of the run and at `head`, through some of the passes.
-///
-/// Kernels change angles and weights only from token to token. So where those change within a
-/// slice's one token, each `group` of its heads pose as a token.
-static FASTROPE_INLINE void run_passes(const Route& route, Range passes, Slice& slice, Index group,
-                                       const Run& run, Index token, Index head,
-                                       std::byte* buffer) noexcept {
-  if (group != 0) {
-    slice.tokens = slice.heads / group;
-    slice.heads = group;
-  }
-  for (const Pass& pass : Span<const Pass>{route.passes + passes.begin, passes.size()}) {
-    Pass regrouped;
-    if (group != 0) {
-      regrouped = pass;
-      regrouped.token = {group * pass.head.source, group * pass.head.destination};
-    }
-    const std::byte* const from =
-        pass.reads_buffer ? buffer
-                          : run.source + token * pass.token.source + head * pass.head.source;
-    std::byte* const to = pass.writes_buffer ? buffer
-                                             : run.destination + token * pass.token.destination +
-                                                   head * pass.head.destination;
-    pass.kernel(group != 0 ? regrouped : pass, slice, from + pass.start.source,
-                to + pass.start.destination);
+static FASTROPE_INLINE Corner moved(Corner at, const Task& task, Index tokens,
+                                    Index heads) noexcept {
+  return {at.source + task.source.step(tokens, heads),
+          at.destination + task.destination().step(tokens, heads)};
+}
+
+static FASTROPE_INLINE void run_passes(Walk& walk, const Route& route, Range passes,
+                                       Corner at) noexcept {
+  for (Index i = passes.begin; i < passes.end; ++i) {
+    const Pass& pass = route.passes[i];
+    pass.kernel(pass, walk.slice, (pass.from.is_buffer ? walk.buffer : at.source) + pass.from.start,
+                (pass.to.is_buffer ? walk.buffer : at.destination) + pass.to.start);
   }
 }
 
-/// The factor of all the heads of one token, in a norm over whole rows.
-static FASTROPE_STEP double row_factor(const Task& task, Slice slice, const Run& run, Index token,
-                                       std::byte* buffer) noexcept {
-  const Route& route = task.route;
-  const NumberList sums{slice.factors, task.kernels->real_bytes == size_of<float>
-                                           ? NumberList::Type::float32
-                                           : NumberList::Type::float64};
+/// Sets the scale of all the heads of the token at `row`, in a norm over whole rows.
+static FASTROPE_STEP void measure_row(Walk& walk, const Task& task, Corner row) noexcept {
+  Slice& slice = walk.slice;
+  const bool in_floats = task.kernels->real_bytes == size_of<float>;
+  const NumberList sums{walk.factors,
+                        in_floats ? NumberList::Type::float32 : NumberList::Type::float64};
   double total = 0;
   slice.only_measures = true;
+  slice.tokens = 1;
   for (Index head = 0; head < task.heads; head += slice.heads) {
-    slice.heads = smaller(route.slice_heads, task.heads - head);
-    run_passes(route, {0, route.row_passes}, slice, 0, run, token, head, buffer);
+    slice.heads = smaller(task.route.slice_heads, task.heads - head);
+    run_passes(walk, task.route, {0, task.route.row_passes}, moved(row, task, 0, head));
     for (Index i = 0; i < slice.heads; ++i) total += sums.real(i);
   }
-  return task.scale / std::sqrt(total / static_cast<double>(weights_needed(task)) + task.epsilon);
+  slice.only_measures = false;
+  slice.scale =
+      task.scale / std::sqrt(total / static_cast<double>(weights_needed(task)) + task.epsilon);
 }
 
-/// Points a slice that starts at `head` at its angles. With several head sets, cuts it down to a
-/// part of one set, or to whole sets of one tile, whose number of heads it then returns.
-static inline Index aim_at_angles(Walk& walk, const Task& task, const Route& route, Slice& slice,
-                                  Index token, Index head) noexcept {
+/// Points the slice that starts at `token` of the tile and at `head` at its angles. With several
+/// head sets, cuts it down to a part of one set, or to whole sets that pose as tokens.
+static inline void aim_at_angles(Walk& walk, const Task& task, const Route& route, Index token,
+                                 Index head) noexcept {
   const Index head_sets = walk.setup->angles.plan.head_sets;
   const Index tile_sets = walk.setup->tile_sets;
   const AngleTile& tile = walk.tile;
+  Slice& slice = walk.slice;
   const Index per_set = head_sets == 1 ? task.heads : task.heads / head_sets;
   const Index set = head < per_set ? 0 : head / per_set;
-  need_angles(walk, task, set < tile_sets ? 0 : set - set % tile_sets, route.pairs);
-  const Index skipped = token * tile.row_step + (set - tile.sets.begin) * tile.set_step;
+  const Index first = set < tile_sets ? 0 : set - set % tile_sets;
+  if (walk.made_by != task.make_angles || tile.sets.begin != first ||
+      tile.pairs.begin != route.pairs.begin)
+    make_angles(walk, task, {first, smaller(first + tile_sets, head_sets)}, route.pairs);
+  const Index skipped = token * tile.row_step + (set - first) * tile.set_step;
   slice.cos = tile.cos + skipped;
   slice.sin = tile.sin + skipped;
-  slice.row_step = slice.weight_step != 0 ? 0 : tile.row_step;
+  slice.row_step = route.posing != 0 ? 0 : tile.row_step;
   const Index left_in_set = (set + 1) * per_set - head;
-  if (slice.heads <= left_in_set) return 0;
-  if (left_in_set < per_set || route.slice_tokens > 1 || (slice.weight_step != 0 && per_set > 1)) {
-    slice.heads = left_in_set;
-    return 0;
+  if (slice.heads > per_set && left_in_set == per_set && route.posing == per_set) {
+    slice.heads = smaller(slice.heads / per_set, tile.sets.end - set) * per_set;
+    slice.row_step = tile.set_step;
+  } else {
+    slice.heads = smaller(slice.heads, left_in_set);
   }
-  slice.heads = smaller(slice.heads / per_set, tile.sets.end - set) * per_set;
-  slice.row_step = tile.set_step;
-  return per_set;
 }
 
-/// What all of an operand's slices share. The heads after a part's last are another thread's, and
-/// are not prefetched.
-static FASTROPE_INLINE void start_slices(Slice& slice, Walk& walk, const Task& task,
-                                         const Route& route, Index end_head) noexcept {
-  slice.group = route.group;
-  slice.lookahead = end_head == task.heads ? route.lookahead : 0;
-  slice.weight_step = 0;
+/// Sets what all of an operand's slices share. The heads after a part's last are another thread's,
+/// and are not prefetched.
+static FASTROPE_INLINE void start_slices(Walk& walk, const Task& task, const Route& route,
+                                         Range heads) noexcept {
+  Slice& slice = walk.slice;
+  slice.lookahead = heads.end == task.heads ? route.lookahead : 0;
   if (task.gain == Gain::none) return;
   const bool has_weights = task.weights != nullptr;
   slice.weights = has_weights ? task.weights : zero_weights;
-  if (has_weights && task.normalises_rows()) slice.weight_step = task.source.channels();
+  slice.weight_step = has_weights && task.normalises_rows() ? task.source.channels() : 0;
   slice.weight_offset = !has_weights || task.norm == Norm::per_head_plus_one ? 1 : 0;
   slice.scale = task.scale;
   slice.epsilon = task.epsilon;
@@ -160,47 +167,47 @@ static FASTROPE_INLINE void start_slices(Slice& slice, Walk& walk, const Task& t
   slice.factors = walk.factors;
 }
 
-static inline void walk_run(Walk& walk, const Task& task, const Route& route, Slice& slice,
-                            const Run& run, const Range& heads) noexcept {
-  for (Index token = 0, head = heads.begin; token < run.tokens && head < heads.end;) {
-    slice.tokens = smaller(route.slice_tokens, run.tokens - token);
+/// Some `heads` of a few `tokens` of the tile, the first of which is at `row`.
+static FASTROPE_INLINE void walk_heads(Walk& walk, const Task& task, const Route& route, Corner row,
+                                       Range tokens, Range heads) noexcept {
+  Slice& slice = walk.slice;
+  if (task.normalises_rows()) measure_row(walk, task, row);
+  for (Index head = heads.begin; head < heads.end;) {
+    slice.tokens = tokens.size();
     slice.heads = smaller(route.slice_heads, heads.end - head);
-    if (slice.weight_step != 0) slice.weights = task.weights + head * slice.weight_step;
-    if (task.normalises_rows() && head == 0)
-      slice.scale = row_factor(task, slice, run, token, walk.buffer);
-    Index group = 0;
-    if (route.pairs.size() > 0)
-      group = aim_at_angles(walk, task, route, slice, run.token + token, head);
-    if (slice.weight_step != 0) group = 1;
-    const Index token_end = token + slice.tokens;
-    const Index head_end = head + slice.heads;
-    run_passes(route, {route.row_passes, route.pass_count}, slice, group, run, token, head,
-               walk.buffer);
-    if (route.is_head_major ? token_end == run.tokens : head_end < heads.end) {
-      head = head_end;
-      if (route.is_head_major) token = 0;
-    } else {
-      token = token_end;
-      if (!route.is_head_major) head = heads.begin;
+    if (route.pairs.size() > 0) aim_at_angles(walk, task, route, tokens.begin, head);
+    if (task.normalises_rows() && task.weights != nullptr)
+      slice.weights = task.weights + head * slice.weight_step;
+    const Corner at = moved(row, task, 0, head);
+    head += slice.heads;
+    if (route.posing != 0 && slice.heads > route.posing) {
+      slice.tokens = slice.heads / route.posing;
+      slice.heads = route.posing;
     }
+    run_passes(walk, route, {route.row_passes, route.pass_count}, at);
   }
 }
 
 static FASTROPE_STEP void walk_slices(Walk& walk, const Task& task, const Route& route,
-                                      Index first_head, Index end_head) noexcept {
-  Slice slice;
-  start_slices(slice, walk, task, route, end_head);
+                                      Range heads) noexcept {
+  start_slices(walk, task, route, heads);
   const Range rows = walk.tile.rows;
-  for (Run run{}; run.token < rows.size(); run.token += run.tokens) {
-    run.tokens = rows.size() - run.token;
-    if (locate(run, task, rows.begin + run.token))
-      walk_run(walk, task, route, slice, run, {first_head, end_head});
+  for (Index first = 0, run = 0; first < rows.size(); first += run) {
+    run = rows.size() - first;
+    Corner at{};
+    if (!locate(at, task, rows.begin + first, run)) continue;
+    for (Index head = heads.begin; head < heads.end; head += route.band) {
+      for (Index token = 0; token < run; token += route.slice_tokens) {
+        walk_heads(walk, task, route, moved(at, task, token, 0),
+                   {first + token, first + smaller(token + route.slice_tokens, run)},
+                   {head, smaller(head + route.band, heads.end)});
+      }
+    }
   }
 }
 
 /// For a very wide head: some of its pairs at a time, then some of its other channels.
-static FASTROPE_STEP void walk_columns(Walk& walk, const Task& task, Index first_head,
-                                       Index end_head) noexcept {
+static FASTROPE_STEP void walk_columns(Walk& walk, const Task& task, Range heads) noexcept {
   const Angles& angles = walk.setup->angles;
   const Spec& spec = angles.plan.spec;
   const Range rotary = task.rotary_range(spec);
@@ -217,67 +224,57 @@ static FASTROPE_STEP void walk_columns(Walk& walk, const Task& task, Index first
       }
       Route route;
       lay_route(route, task, angles, column);
-      walk_slices(walk, task, route, first_head, end_head);
+      walk_slices(walk, task, route, heads);
     }
   }
 }
 
-/// As a direct call does, for an operand with slots or several passes.
-static inline void walk_one_slice(Walk& walk, const Task& task, Index first_head,
-                                  Index end_head) noexcept {
-  const AngleTile& tile = walk.tile;
+/// Most operands are one slice, and the search for slices would double a small call's cost.
+static FASTROPE_INLINE void walk_task(Walk& walk, const Task& task, Range heads) noexcept {
   const Route& route = task.route;
-  Run run{task.source.data, task.destination().data, 0, 1};
-  if (task.has_slots() && !locate(run, task, 0)) return;
-  Slice slice;
+  if (!task.in_one_slice)
+    return task.in_columns ? walk_columns(walk, task, heads)
+                           : walk_slices(walk, task, route, heads);
+  const AngleTile& tile = walk.tile;
+  Slice& slice = walk.slice;
   slice.tokens = tile.rows.size();
-  slice.heads = end_head - first_head;
-  start_slices(slice, walk, task, route, end_head);
+  slice.heads = heads.size();
+  Corner at{task.source.data, task.destination().data};
+  if (walk.setup->checks_slots && task.has_slots() && !locate(at, task, 0, slice.tokens)) return;
+  if ((tile.rows.begin | heads.begin) != 0) at = moved(at, task, tile.rows.begin, heads.begin);
+  start_slices(walk, task, route, heads);
+  if (const Setup& setup = *walk.setup;
+      setup.by_plan != nullptr && are_plain(*walk.positions, setup.angles.grid)) {
+    slice.cos = slice.sin = nullptr;
+    slice.row_step = 0;
+    slice.angles = &setup.angles;
+    slice.positions = walk.positions;
+    slice.first_row = tile.rows.begin;
+    const Pass& pass = route.passes[0];
+    return setup.by_plan(pass, slice, at.source + pass.from.start, at.destination + pass.to.start);
+  }
   if (task.rotates()) {
-    need_angles(walk, task, 0, route.pairs);
+    if (walk.made_by != task.make_angles) make_angles(walk, task, {0, 1}, route.pairs);
     slice.cos = tile.cos;
     slice.sin = tile.sin;
     slice.row_step = tile.row_step;
   }
-  run_passes(route, {0, route.pass_count}, slice, 0, run, tile.rows.begin, first_head, walk.buffer);
+  run_passes(walk, route, {0, route.pass_count}, at);
 }
 
 /// `first_head` and `end_head` count across all operands, in order.
-static FASTROPE_STEP void walk_tasks(const Setup& setup, const Task* tasks,
-                                     const Positions& positions, const Range& rows,
-                                     Index first_head, Index end_head) noexcept {
+static FASTROPE_STEP void walk_tile(const Setup& setup, const Task* task,
+                                    const Positions& positions, const Range& rows, Index first_head,
+                                    Index end_head) noexcept {
   Walk walk;
   walk.setup = &setup;
   walk.positions = &positions;
   walk.made_by = nullptr;
-  walk.tile.rows.begin = rows.begin;
-  walk.tile.rows.end = rows.end;
-  for (const Task* task = tasks; end_head > 0; ++task) {
-    const Index first = larger(first_head, 0);
-    const Index end = smaller(end_head, task->heads);
-    if (first < end) {
-      if (task->in_one_slice) {
-        walk_one_slice(walk, *task, first, end);
-      } else if (task->in_columns) {
-        walk_columns(walk, *task, first, end);
-      } else {
-        walk_slices(walk, *task, task->route, first, end);
-      }
-    }
-    first_head -= task->heads;
-    end_head -= task->heads;
+  walk.tile.rows = {rows.begin, rows.end};
+  for (; end_head > 0; first_head -= task->heads, end_head -= task++->heads) {
+    const Range heads{larger(first_head, 0), smaller(end_head, task->heads)};
+    if (heads.begin < heads.end) walk_task(walk, *task, heads);
   }
-}
-
-static FASTROPE_INLINE void walk_tile(const Setup& setup, const Task* tasks,
-                                      const Positions& positions, const Range& rows,
-                                      Index first_head, Index end_head) noexcept {
-  if (!setup.is_direct || end_head - first_head < setup.heads)
-    return walk_tasks(setup, tasks, positions, rows, first_head, end_head);
-  if (setup.reads_table_in_place && counts_up(positions, setup.angles.grid))
-    return walk_by_table(setup, tasks, positions, rows);
-  if (setup.by_plan == nullptr || !walk_by_plan(setup, tasks, positions, rows))
-    walk_by_tile(setup, tasks, positions, rows);
 }
 
 /// A part is a run of all the call's heads, token by token: the end of one token, whole tokens,
@@ -285,7 +282,7 @@ static FASTROPE_INLINE void walk_tile(const Setup& setup, const Task* tasks,
 static FASTROPE_STEP void walk_part(const Setup& setup, const Task* tasks, const Part& part,
                                     const Positions& positions) noexcept {
   const Index heads = setup.heads;
-  Range rows = setup.rows;
+  Range rows{0, setup.rows};
   Index first_head = 0;
   Index last_heads = 0;  // Of the row after `rows`.
   if (part.count > 1 && setup.normalises_rows) {
@@ -311,9 +308,9 @@ static FASTROPE_STEP void walk_part(const Setup& setup, const Task* tasks, const
 static FASTROPE_INLINE void walk(const Setup& setup, const Task* tasks, const Part& part,
                                  const Positions& positions) noexcept {
   [[maybe_unused]] const RoundToNearest in_conversions;
-  if (part.count > 1 || setup.rows.end > setup.tile_rows)
+  if (part.count > 1 || setup.rows > setup.tile_rows)
     return walk_part(setup, tasks, part, positions);
-  walk_tile(setup, tasks, positions, setup.rows, 0, setup.heads);
+  walk_tile(setup, tasks, positions, {0, setup.rows}, 0, setup.heads);
 }
 
 }  // namespace fastrope::detail

@@ -64,10 +64,7 @@ class AngleShare {
   /// If the call has plain positions. This takes few steps and few registers.
   FASTROPE_SHARED void write_plain() const noexcept {
     if (is_idle_) return;
-    const Positions& positions = call_.positions;
-    const Fixed position = positions.values.data != nullptr
-                               ? whole_number(positions.values.integer(row_))
-                               : whole_number(positions.first) + whole_number(row_);
+    const Fixed position = whole_number(plain_position(call_.positions, row_));
     write(Fault::none, 1, [&](int /*axis*/) { return position; });
   }
 

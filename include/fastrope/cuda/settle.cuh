@@ -147,9 +147,7 @@ static inline Status settle_call(CallJob& call, OperandJob* jobs, LaunchShape& s
   call.grid = {angles.grid, divisor(angles.grid.tokens)};
   call.scale = static_cast<float>(scale_of(action, angles.plan.magnitude));
   call.turns_back = turns_back(action);
-  call.has_plain_positions =
-      call.axes == 1 && (counts_up(call.positions, angles.grid) ||
-                         lists_whole_numbers(call.positions, angles.grid.rows()));
+  call.has_plain_positions = call.axes == 1 && are_plain(call.positions, angles.grid);
   call.fault = target.fault;
   if (angles.is_table()) FASTROPE_TRY(settle_table(call, angles));
   shape.is_wide = true;

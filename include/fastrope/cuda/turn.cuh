@@ -44,7 +44,7 @@ static FASTROPE_SHARED cuda::Turn compute_turn(const TurnGroup* turns, int group
   FASTROPE_ROLLED
   for (int axis = 0; axis < axes; ++axis, turns += groups)
     add_coordinate(phase, *turns, static_cast<unsigned>(pair) % per_group, coordinate(axis));
-  const auto angle = cos_sin(phase, portable::circle_of(scale, turns_back));
+  const auto angle = cos_sin(phase, scale, turns_back);
   return {angle.low.raw, angle.high.raw};
 }
 

@@ -40,7 +40,7 @@ template <class Policy = Unscaled>
 Result<Plan> make_plan(const Spec& spec, const Policy& policy = {}, Index seq_len = 0);
 
 /// A model's RoPE, ready to apply at any position. Immutable, so threads may share it, and cheap
-/// to copy. It holds some 24 bytes per pair and no table.
+/// to copy. It holds some 28 bytes per pair and no table.
 class Plan {
  public:
   // No move: a plan is never left empty.

@@ -24,6 +24,7 @@ FASTROPE_SHARED Index groups_for(Index pairs) noexcept {
 struct alignas(64) TurnGroup {
   std::uint32_t fraction_low[pairs_per_group];
   std::uint32_t fraction_high[pairs_per_group];
+  float low_as_float[pairs_per_group];  // `fraction_low / 2^32`
   std::uint32_t whole_low[pairs_per_group];
   std::uint32_t whole_high[pairs_per_group];
 };
@@ -84,6 +85,7 @@ FASTROPE_INLINE void set_turns(TurnGroup* row, Index pair, Fixed turns) noexcept
   const Index lane = pair % pairs_per_group;
   group.fraction_low[lane] = low_word(turns.fraction);
   group.fraction_high[lane] = high_word(turns.fraction);
+  group.low_as_float[lane] = static_cast<float>(low_word(turns.fraction)) * 0x1p-32F;
   group.whole_low[lane] = low_word(turns.whole);
   group.whole_high[lane] = high_word(turns.whole);
 }

@@ -254,6 +254,13 @@ static FASTROPE_VECTOR F32 negate_if(U32 flags, F32 x) {
 }
 static FASTROPE_VECTOR F64 negate_if(U32 flags, F64 x) { return select(flags, -x, x); }
 
+/// `scale` times those of every fourth of 32 `values` that `indices` name.
+static FASTROPE_VECTOR F32 look_up(const float* values, F32 scale, U32 indices) {
+  const __m256 points = _mm256_setr_ps(values[0], values[4], values[8], values[12], values[16],
+                                       values[20], values[24], values[28]);
+  return {_mm256_permutevar8x32_ps(_mm256_mul_ps(points, scale.raw), indices.raw)};
+}
+
 static FASTROPE_VECTOR Twin<F32> zip(F32 a, F32 b) {
   const __m256 low = _mm256_unpacklo_ps(a.raw, b.raw);
   const __m256 high = _mm256_unpackhi_ps(a.raw, b.raw);

@@ -7,10 +7,11 @@
 // optimisation they stay apart, since each inlined copy would have its own room on the stack.
 #if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__) && !defined(__CUDACC__)
 // These passes find nothing in a kernel, and take about a tenth of a file's compile time.
-#define FASTROPE_KERNEL                                                                          \
-  __attribute__((flatten, optimize("no-tree-vectorize,no-tree-pre,no-code-hoisting,no-tree-vrp," \
-                                   "no-tree-pta,no-tree-reassoc,no-thread-jumps,no-gcse,"        \
-                                   "no-cse-follow-jumps,no-rerun-cse-after-loop")))
+#define FASTROPE_KERNEL                                                                           \
+  __attribute__((flatten,                                                                         \
+                 optimize("no-tree-vectorize,no-ivopts,no-tree-pre,no-code-hoisting,no-tree-vrp," \
+                          "no-tree-pta,no-tree-reassoc,no-thread-jumps,no-gcse,"                  \
+                          "no-cse-follow-jumps,no-rerun-cse-after-loop")))
 #elif defined(__GNUC__) && !defined(__clang__)
 #define FASTROPE_KERNEL __attribute__((flatten))
 #else

@@ -56,7 +56,9 @@ static FASTROPE_SHARED_VECTOR F32 to_f32(U32 x) { return {static_cast<float>(bit
 static FASTROPE_SHARED_VECTOR F64 to_f64(U32 x) { return {static_cast<double>(bit_cast<int>(x))}; }
 static FASTROPE_VECTOR F32 to_f32(F64 x) { return {static_cast<float>(x.raw)}; }
 static FASTROPE_VECTOR F64 to_f64(F32 x) { return {static_cast<double>(x.raw)}; }
-static FASTROPE_VECTOR U32 to_integer(F32 x) { return bit_cast<U32>(static_cast<int>(x.raw)); }
+static FASTROPE_SHARED_VECTOR U32 to_integer(F32 x) {
+  return bit_cast<U32>(static_cast<int>(x.raw));
+}
 static FASTROPE_VECTOR F64 round_to_odd(F64 x) { return {detail::round_to_odd(x.raw)}; }
 
 /// Of lanes under 2^31.
