@@ -91,8 +91,9 @@ static FASTROPE_KERNEL void rotate_pairs(const Pass& pass, const Slice& slice,
 
 /// N pairs, with their angles in registers for all the heads of a token.
 template <class Form, Pairing Pairs, int N>
-static FASTROPE_KERNEL void rotate_one_block(const Pass& pass, const Slice& slice,
-                                             const std::byte* source, std::byte* destination) {
+static FASTROPE_SHORT_KERNEL void rotate_one_block(const Pass& pass, const Slice& slice,
+                                                   const std::byte* source,
+                                                   std::byte* destination) {
   for_each_token<Form>(pass, slice, source, destination,
                        [&](Group<Form> group, Index /*token*/)
                            FASTROPE_LAMBDA { rotate_block<N, Pairs>(group); });
@@ -115,8 +116,9 @@ static FASTROPE_KERNEL void rotate_lone_heads(const Pass& pass, const Slice& sli
 /// 32 pairs and up to `Last` more, in one pass. The last block ends with the pairs and may overlap
 /// the first, so both are read before either is written.
 template <class Form, Pairing Pairs, int Last>
-static FASTROPE_KERNEL void rotate_two_blocks(const Pass& pass, const Slice& slice,
-                                              const std::byte* source, std::byte* destination) {
+static FASTROPE_SHORT_KERNEL void rotate_two_blocks(const Pass& pass, const Slice& slice,
+                                                    const std::byte* source,
+                                                    std::byte* destination) {
   for_each_token<Form>(
       pass, slice, source, destination, [&](Group<Form> group, Index /*token*/) FASTROPE_LAMBDA {
         Group<Form> end = group;
@@ -132,8 +134,8 @@ static FASTROPE_KERNEL void rotate_two_blocks(const Pass& pass, const Slice& sli
 /// For one or two heads, which would not repay a tile: their angles go from the plan straight into
 /// registers. The positions are plain, and the pairs fill whole registers.
 template <class Form, Pairing Pairs>
-static FASTROPE_KERNEL void rotate_by_plan(const Pass& pass, const Slice& slice,
-                                           const std::byte* source, std::byte* destination) {
+static FASTROPE_SHORT_KERNEL void rotate_by_plan(const Pass& pass, const Slice& slice,
+                                                 const std::byte* source, std::byte* destination) {
   using Real = typename Form::Real;
   const auto scale = static_cast<Real>(slice.angles->scale);
   const bool is_back = turns_back(slice.angles->action);

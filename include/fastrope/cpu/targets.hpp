@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "fastrope/core/elements.hpp"
+#include "fastrope/cpu/dot_kernels.hpp"
 #include "fastrope/cpu/kernels.hpp"
 #include "fastrope/simd/isa.hpp"
 #include "fastrope/simd/portable.hpp"

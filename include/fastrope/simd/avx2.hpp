@@ -313,6 +313,32 @@ static FASTROPE_VECTOR void store_apart(bf16* p, F32 x, bf16* q, F32 y) {
   store_xmm<2 * N>(q, _mm256_extracti128_si256(halves, 1));
 }
 
+/// 2^-8 times an fp8 is an f16 with seven bits to spare. Rounding to odd two bits below the fp8's
+/// last keeps what its own rounding needs, and makes this conversion exact.
+static FASTROPE_VECTOR __m128i fp8_in_f16(F32 x) {
+  const __m256i bits = bits_of(x * splat(0x1p-8F)).raw;
+  const __m256i folded = splat(0x3FFFFU).raw;
+  const __m256i sticky = _mm256_add_epi32(_mm256_and_si256(bits, folded), folded);
+  return _mm256_cvtps_ph(
+      from_bits({_mm256_andnot_si256(folded, _mm256_or_si256(bits, sticky))}).raw,
+      _MM_FROUND_TO_NEAREST_INT);
+}
+
+/// As fp8.hpp stores each register, in fewer steps, since 16-bit lanes round both at once.
+static FASTROPE_VECTOR void store_twin(fp8* p, Twin<F32> x) {
+  const __m256i halves =
+      _mm256_inserti128_si256(_mm256_castsi128_si256(fp8_in_f16(x.low)), fp8_in_f16(x.high), 1);
+  const __m256i size = _mm256_and_si256(halves, _mm256_set1_epi16(0x7FFF));
+  const __m256i is_nan = _mm256_cmpgt_epi16(size, _mm256_set1_epi16(0x7C00));
+  const __m256i is_even = _mm256_andnot_si256(_mm256_srli_epi16(size, 7), _mm256_set1_epi16(1));
+  const __m256i rounded =
+      _mm256_mulhrs_epi16(_mm256_sub_epi16(size, is_even), _mm256_set1_epi16(256));
+  const __m256i code = _mm256_sub_epi16(_mm256_min_epi16(rounded, _mm256_set1_epi16(0x7E)), is_nan);
+  const __m256i bytes = _mm256_or_si256(code, _mm256_srli_epi16(_mm256_xor_si256(halves, size), 8));
+  store_xmm<16>(
+      p, _mm_packus_epi16(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1)));
+}
+
 static FASTROPE_INLINE void prefetch(std::uintptr_t address) {
   _mm_prefetch(bit_cast<const char*>(address), _MM_HINT_T0);
 }

@@ -342,6 +342,31 @@ static FASTROPE_VECTOR void store_apart(bf16* p, F32 x, bf16* q, F32 y) {
   store_ymm<2 * N>(q, half<1>(halves));
 }
 
+/// These two are as in avx2.hpp.
+static FASTROPE_VECTOR __m256i fp8_in_f16(F32 x) {
+  const __m512i bits = bits_of(x * splat(0x1p-8F)).raw;
+  const __m512i folded = splat(0x3FFFFU).raw;
+  const __m512i sticky = _mm512_add_epi32(_mm512_and_si512(bits, folded), folded);
+  return _mm512_maskz_cvtps_ph(
+      all_16, from_bits({_mm512_ternarylogic_epi32(bits, sticky, folded, 0x54)}).raw,
+      _MM_FROUND_TO_NEAREST_INT);
+}
+
+static FASTROPE_VECTOR void store_twin(fp8* p, Twin<F32> x) {
+  const __m512i halves = _mm512_maskz_inserti64x4(all_8, _mm512_castsi256_si512(fp8_in_f16(x.low)),
+                                                  fp8_in_f16(x.high), 1);
+  const __m512i size = _mm512_and_si512(halves, _mm512_set1_epi16(0x7FFF));
+  const __mmask32 is_number = _mm512_cmple_epi16_mask(size, _mm512_set1_epi16(0x7C00));
+  const __mmask32 is_even = _mm512_testn_epi16_mask(size, _mm512_set1_epi16(0x80));
+  const __m512i rounded = _mm512_mulhrs_epi16(
+      _mm512_mask_sub_epi16(size, is_even, size, _mm512_set1_epi16(1)), _mm512_set1_epi16(256));
+  const __m512i code =
+      _mm512_mask_min_epi16(_mm512_set1_epi16(0x7F), is_number, rounded, _mm512_set1_epi16(0x7E));
+  const __m512i bytes = _mm512_ternarylogic_epi32(code, _mm512_srli_epi16(halves, 8),
+                                                  _mm512_set1_epi16(0x80), 0xF8);  // a | (b & c)
+  store_ymm<32>(p, _mm512_maskz_cvtepi16_epi8(~__mmask32{0}, bytes));
+}
+
 }  // namespace fastrope::detail::avx512
 
 #endif

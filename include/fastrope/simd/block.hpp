@@ -119,6 +119,9 @@ template <int N, class Real, Order InOrder = Order::memory, class T, class Block
 static FASTROPE_VECTOR void store(T* p, Block x) {
   if constexpr (InOrder == Order::even_odd && N == 2 * lanes<Real>) {
     store_even_odd(p, x);
+  } else if constexpr (std::is_same_v<T, fp8> && std::is_same_v<Block, Twin<F32>> &&
+                       lanes<float> >= 8) {
+    store_twin(p, x);
   } else if constexpr (N > lanes<Real>) {
     store<N / 2, Real, InOrder>(p, x.low);
     store<N / 2, Real, InOrder>(p + N / 2, x.high);

@@ -7,15 +7,19 @@
 // optimisation they stay apart, since each inlined copy would have its own room on the stack.
 #if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__) && !defined(__CUDACC__)
 // These passes find nothing in a kernel, and take about a tenth of a file's compile time.
-#define FASTROPE_KERNEL                                                                           \
-  __attribute__((flatten,                                                                         \
-                 optimize("no-tree-vectorize,no-ivopts,no-tree-pre,no-code-hoisting,no-tree-vrp," \
-                          "no-tree-pta,no-tree-reassoc,no-thread-jumps,no-gcse,"                  \
-                          "no-cse-follow-jumps,no-rerun-cse-after-loop")))
+#define FASTROPE_IDLE_PASSES                                                                \
+  "no-tree-vectorize,no-tree-pre,no-code-hoisting,no-tree-vrp,no-tree-pta,no-tree-reassoc," \
+  "no-thread-jumps,no-gcse,no-cse-follow-jumps,no-rerun-cse-after-loop"
+#define FASTROPE_KERNEL __attribute__((flatten, optimize(FASTROPE_IDLE_PASSES)))
+// With only one pass over the heads, more induction variables cost more to set up than they save.
+#define FASTROPE_SHORT_KERNEL __attribute__((flatten, optimize(FASTROPE_IDLE_PASSES ",no-ivopts")))
 #elif defined(__GNUC__) && !defined(__clang__)
 #define FASTROPE_KERNEL __attribute__((flatten))
 #else
 #define FASTROPE_KERNEL
+#endif
+#ifndef FASTROPE_SHORT_KERNEL
+#define FASTROPE_SHORT_KERNEL FASTROPE_KERNEL
 #endif
 #if defined(__clang__) ? defined(__OPTIMIZE__) : !defined(__GNUC__)
 #define FASTROPE_VECTOR FASTROPE_INLINE
