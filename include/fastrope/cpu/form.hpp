@@ -18,6 +18,9 @@ struct Form {
                                                                                : Order::memory;
 };
 
+template <Pairing Pairs>
+using Paired = std::integral_constant<Pairing, Pairs>;
+
 struct Steps {
   Index source;
   Index destination;

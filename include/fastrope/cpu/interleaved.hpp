@@ -6,9 +6,10 @@
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// As `half_rotor`.
+/// As in rotate_half.hpp.
 template <int N, class Form>
-static FASTROPE_VECTOR auto interleaved_rotor(const Group<Form>& group) {
+static FASTROPE_VECTOR auto rotor(const Group<Form>& group,
+                                  Paired<Pairing::interleaved> /*pairing*/) {
   using Real = typename Form::Real;
   constexpr Order order = Form::template order<2 * N>;
   const auto c = load<N, Real>(group.cos);

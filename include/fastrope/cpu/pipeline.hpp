@@ -41,15 +41,16 @@ static constexpr Rotations rotations() {
   Rotations kernels{};
   kernels.any = rotate_pairs<Form, Pairs>;
   if constexpr (IsCommon && width == 8) kernels.lone_heads = rotate_lone_heads<Form, Pairs>;
-  if constexpr (IsCommon && sizeof(F32) == 64) kernels.whole[1] = rotate_one_block<Form, Pairs, 32>;
+  if constexpr (IsCommon && sizeof(F32) == 64)
+    kernels.whole[1] = rotate_in_registers<Form, Pairs, 32>;
   if constexpr (IsCommon && width == 16) {
-    kernels.whole[0] = rotate_one_block<Form, Pairs, 16>;
-    kernels.whole[2] = rotate_one_block<Form, Pairs, 64>;
-    kernels.uneven[0] = rotate_two_blocks<Form, Pairs, 8>;
-    kernels.uneven[1] = rotate_two_blocks<Form, Pairs, 16>;
-    kernels.uneven[2] = rotate_two_blocks<Form, Pairs, 32>;
+    kernels.whole[0] = rotate_in_registers<Form, Pairs, 16>;
+    kernels.whole[2] = rotate_in_registers<Form, Pairs, 64>;
+    kernels.uneven[0] = rotate_in_registers<Form, Pairs, 32, 8>;
+    kernels.uneven[1] = rotate_in_registers<Form, Pairs, 32, 16>;
+    kernels.uneven[2] = rotate_in_registers<Form, Pairs, 32, 32>;
   }
-  // With conversions or with narrow shuffles too, the chain of latency is too long to overlap.
+  // On narrower registers, conversions or shuffles make it slower than a tile.
   if constexpr (IsCommon &&
                 width >= (sizeof(typename Form::From) > 2 && Pairs == Pairing::half ? 8 : 16))
     kernels.by_plan = rotate_by_plan<Form, Pairs>;

@@ -15,7 +15,7 @@ static FASTROPE_VECTOR Twin<Block> turn(Block u, Block v, Block u_to_u, Block v_
 /// Returns `rotate(x, y, head, meanwhile)`, for N pairs of any of the group's heads. It holds their
 /// angles in registers, with the weights in them, and calls `meanwhile` before it stores.
 template <int N, class Form>
-static FASTROPE_VECTOR auto half_rotor(const Group<Form>& group) {
+static FASTROPE_VECTOR auto rotor(const Group<Form>& group, Paired<Pairing::half> /*pairing*/) {
   using Real = typename Form::Real;
   constexpr Order order = Form::template order<N>;
   const auto c = load<N, Real, order>(group.cos);

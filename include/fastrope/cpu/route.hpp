@@ -97,7 +97,7 @@ static FASTROPE_INLINE Place place_of(const View& view, const Route& route,
                                       const Spec& spec) noexcept {
   const Index head = view.bytes(view.head_stride);
   const Index size = Index{view.element_bytes} * 32 >> view.channel_shift;
-  return {0,    route.posing != 0 ? route.posing * head : view.row_step(),
+  return {0,    route.posing != 0 ? stride_over(route.posing, head) : view.row_step(),
           head, pairs_of(spec) * size >> 5,
           size, false};
 }

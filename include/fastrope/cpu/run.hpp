@@ -60,6 +60,16 @@ static inline bool can_join(Span<Task> tasks, const Angles& angles) noexcept {
          (x.batches == 1 || x.batch_stride == y.batch_stride);
 }
 
+static inline Kernel kernel_by_plan(const Setup& setup, const Task& task) noexcept {
+  const PlanView& plan = setup.angles.plan;
+  // With conversions in it too, one chain of latency is too long to overlap over many tokens.
+  const bool suits = setup.is_plain && task.heads == setup.heads && !setup.angles.is_table() &&
+                     plan.axes == 1 && !has_runs(plan.spec) &&
+                     pairs_of(plan.spec) % pairs_per_group == 0 &&
+                     (task.source.element_bytes > 2 || (setup.heads == 1 && setup.rows <= 4));
+  return suits ? task.kernels->rotations(plan.spec.pairing).by_plan : nullptr;
+}
+
 static FASTROPE_STEP void route_tasks(Setup& setup, Task* first) noexcept {
   const Span<Task> tasks{first, setup.operands};
   const Angles& angles = setup.angles;
@@ -81,16 +91,14 @@ static FASTROPE_STEP void route_tasks(Setup& setup, Task* first) noexcept {
     tasks.first[1].heads = 0;
   }
   const Index tile_rows = smaller(angles.grid.rows(), max_unfilled_tile_rows);
+  setup.is_plain = first->heads > 0 && !setup.checks_slots;
   for (Task& task : tasks) {
-    if (task.heads != 0) route_task(task, angles, tile_rows);
+    if (task.heads == 0) continue;
+    route_task(task, angles, tile_rows);
+    setup.is_plain &= task.in_one_slice && task.route.pass_count == 1 && task.rotates() &&
+                      task.make_angles == first->make_angles;
   }
-  const Spec& spec = angles.plan.spec;
-  const bool has_few = setup.heads <= 2 && first->heads > 0 && first->heads == setup.heads &&
-                       !angles.is_table() && angles.plan.axes == 1 && first->in_one_slice &&
-                       first->route.pass_count == 1 && first->rotates() && !has_runs(spec) &&
-                       pairs_of(spec) % pairs_per_group == 0 &&
-                       (first->source.element_bytes > 2 || (setup.heads == 1 && setup.rows <= 4));
-  setup.by_plan = has_few ? first->kernels->rotations(spec.pairing).by_plan : nullptr;
+  setup.by_plan = setup.heads <= 2 ? kernel_by_plan(setup, *first) : nullptr;
 }
 
 static FASTROPE_STEP Status settle(Setup& setup, Task* first, Index count) noexcept {

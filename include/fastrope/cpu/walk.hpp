@@ -29,15 +29,22 @@ struct Setup {
   Index tile_rows;
   Index tile_sets;
   Kernel by_plan;  // If not null, the one task can do without a tile at plain positions.
+  bool is_plain;   // Whether each task is one slice that only rotates, all by the same angles.
   bool reads_table_in_place;
   bool checks_slots;  // At each run.
   bool normalises_rows;
 };
 
 struct Walk {
-  const Setup* setup;
-  const Positions* positions;
-  const AngleKernel* made_by;  // Of the angles in the tile, which operands of one precision share.
+  FASTROPE_INLINE Walk(const Setup& of, const Positions& at, const Range& rows) noexcept
+      : setup(of), positions(at) {
+    tile.rows = {rows.begin, rows.end};
+  }
+
+  const Setup& setup;
+  const Positions& positions;
+  const AngleKernel* made_by =
+      nullptr;  // Of the angles in the tile, which operands of one precision share.
   Slice slice;
   AngleTile tile;
   alignas(64) std::byte buffer[buffer_bytes];
@@ -46,13 +53,13 @@ struct Walk {
 
 static FASTROPE_INLINE void make_angles(Walk& walk, const Task& task, Range sets,
                                         Range pairs) noexcept {
-  const Angles& angles = walk.setup->angles;
-  const Positions& positions = *walk.positions;
+  const Angles& angles = walk.setup.angles;
+  const Positions& positions = walk.positions;
   AngleTile& tile = walk.tile;
   walk.made_by = task.make_angles;
   tile.sets = sets;
   tile.pairs = pairs;
-  if (walk.setup->reads_table_in_place && counts_up(positions, angles.grid))
+  if (walk.setup.reads_table_in_place && counts_up(positions, angles.grid))
     return point_into_table(angles, positions.first + tile.rows.begin, tile);
   tile.use_room(task.kernels->real_bytes);
   if (positions.kind == Positions::Kind::constant) tile.row_step = 0;
@@ -127,8 +134,8 @@ static FASTROPE_STEP void measure_row(Walk& walk, const Task& task, Corner row) 
 /// head sets, cuts it down to a part of one set, or to whole sets that pose as tokens.
 static inline void aim_at_angles(Walk& walk, const Task& task, const Route& route, Index token,
                                  Index head) noexcept {
-  const Index head_sets = walk.setup->angles.plan.head_sets;
-  const Index tile_sets = walk.setup->tile_sets;
+  const Index head_sets = walk.setup.angles.plan.head_sets;
+  const Index tile_sets = walk.setup.tile_sets;
   const AngleTile& tile = walk.tile;
   Slice& slice = walk.slice;
   const Index per_set = head_sets == 1 ? task.heads : task.heads / head_sets;
@@ -208,7 +215,7 @@ static FASTROPE_STEP void walk_slices(Walk& walk, const Task& task, const Route&
 
 /// For a very wide head: some of its pairs at a time, then some of its other channels.
 static FASTROPE_STEP void walk_columns(Walk& walk, const Task& task, Range heads) noexcept {
-  const Angles& angles = walk.setup->angles;
+  const Angles& angles = walk.setup.angles;
   const Spec& spec = angles.plan.spec;
   const Range rotary = task.rotary_range(spec);
   const Range kinds[] = {
@@ -229,6 +236,13 @@ static FASTROPE_STEP void walk_columns(Walk& walk, const Task& task, Range heads
   }
 }
 
+static FASTROPE_INLINE void aim_at_tile(Walk& walk, const Task& task) noexcept {
+  if (walk.made_by != task.make_angles) make_angles(walk, task, {0, 1}, {0, task.route.pairs.end});
+  walk.slice.cos = walk.tile.cos;
+  walk.slice.sin = walk.tile.sin;
+  walk.slice.row_step = walk.tile.row_step;
+}
+
 /// Most operands are one slice, and the search for slices would double a small call's cost.
 static FASTROPE_INLINE void walk_task(Walk& walk, const Task& task, Range heads) noexcept {
   const Route& route = task.route;
@@ -240,41 +254,56 @@ static FASTROPE_INLINE void walk_task(Walk& walk, const Task& task, Range heads)
   slice.tokens = tile.rows.size();
   slice.heads = heads.size();
   Corner at{task.source.data, task.destination().data};
-  if (walk.setup->checks_slots && task.has_slots() && !locate(at, task, 0, slice.tokens)) return;
+  if (walk.setup.checks_slots && task.has_slots() && !locate(at, task, 0, slice.tokens)) return;
   if ((tile.rows.begin | heads.begin) != 0) at = moved(at, task, tile.rows.begin, heads.begin);
   start_slices(walk, task, route, heads);
-  if (const Setup& setup = *walk.setup;
-      setup.by_plan != nullptr && are_plain(*walk.positions, setup.angles.grid)) {
-    slice.cos = slice.sin = nullptr;
-    slice.row_step = 0;
-    slice.angles = &setup.angles;
-    slice.positions = walk.positions;
-    slice.first_row = tile.rows.begin;
-    const Pass& pass = route.passes[0];
-    return setup.by_plan(pass, slice, at.source + pass.from.start, at.destination + pass.to.start);
-  }
-  if (task.rotates()) {
-    if (walk.made_by != task.make_angles) make_angles(walk, task, {0, 1}, route.pairs);
-    slice.cos = tile.cos;
-    slice.sin = tile.sin;
-    slice.row_step = tile.row_step;
-  }
+  if (task.rotates()) aim_at_tile(walk, task);
   run_passes(walk, route, {0, route.pass_count}, at);
 }
 
 /// `first_head` and `end_head` count across all operands, in order.
-static FASTROPE_STEP void walk_tile(const Setup& setup, const Task* task,
-                                    const Positions& positions, const Range& rows, Index first_head,
-                                    Index end_head) noexcept {
-  Walk walk;
-  walk.setup = &setup;
-  walk.positions = &positions;
-  walk.made_by = nullptr;
-  walk.tile.rows = {rows.begin, rows.end};
+static FASTROPE_STEP void walk_tasks(const Setup& setup, const Task* task,
+                                     const Positions& positions, const Range& rows,
+                                     Index first_head, Index end_head) noexcept {
+  Walk walk(setup, positions, rows);
   for (; end_head > 0; first_head -= task->heads, end_head -= task++->heads) {
     const Range heads{larger(first_head, 0), smaller(end_head, task->heads)};
     if (heads.begin < heads.end) walk_task(walk, *task, heads);
   }
+}
+
+/// The same for whole rows where each task is one slice that only rotates, in half the steps.
+static FASTROPE_STEP void walk_plain_tasks(const Setup& setup, const Task* task,
+                                           const Positions& positions, const Range& rows) noexcept {
+  Walk walk(setup, positions, rows);
+  Slice& slice = walk.slice;
+  slice.tokens = rows.size();
+  const bool is_by_plan = setup.by_plan != nullptr && are_plain(positions, setup.angles.grid);
+  if (is_by_plan) {
+    slice.cos = slice.sin = nullptr;
+    slice.row_step = 0;
+    slice.angles = &setup.angles;
+    slice.positions = &positions;
+    slice.first_row = rows.begin;
+  } else {
+    aim_at_tile(walk, *task);
+  }
+  for (Index left = setup.heads; left > 0; left -= task++->heads) {
+    const Pass& pass = task->route.passes[0];
+    if ((slice.heads = task->heads) == 0) continue;
+    slice.lookahead = task->route.lookahead;
+    (is_by_plan ? setup.by_plan : pass.kernel)(
+        pass, slice, task->source.data + rows.begin * pass.from.token + pass.from.start,
+        task->destination().data + rows.begin * pass.to.token + pass.to.start);
+  }
+}
+
+static FASTROPE_INLINE void walk_tile(const Setup& setup, const Task* tasks,
+                                      const Positions& positions, const Range& rows,
+                                      Index first_head, Index end_head) noexcept {
+  if (setup.is_plain && end_head - first_head == setup.heads)
+    return walk_plain_tasks(setup, tasks, positions, rows);
+  walk_tasks(setup, tasks, positions, rows, first_head, end_head);
 }
 
 /// A part is a run of all the call's heads, token by token: the end of one token, whole tokens,
