@@ -66,8 +66,13 @@ static constexpr Kernels assemble() {
   constexpr bool is_plain = std::is_same_v<From, To> && When == Gain::none;
   constexpr bool fuses = (MayFuse && converts_cheaply) || is_plain;
   using Input = std::conditional_t<fuses && is_floating<From>, From, Real>;
-  constexpr bool writes_directly = fuses && is_floating<To> && When != Gain::after &&
-                                   (std::is_same_v<Input, To> || std::is_same_v<Input, Real>);
+  constexpr bool has_one_side = std::is_same_v<Input, To> || std::is_same_v<Input, Real>;
+  // The buffer adds half to the time of a bare conversion, so some get kernels where size allows.
+  constexpr bool has_room = When == Gain::none && !is_native_only;
+  constexpr bool writes_directly =
+      fuses && When != Gain::after &&
+      (is_floating<To> ? has_one_side || has_room
+                       : has_room && std::is_same_v<From, float> && std::is_same_v<To, fp8>);
   using Output = std::conditional_t<writes_directly, To, Real>;
   using Rotation = Form<Input, Output, When == Gain::before>;
 
