@@ -48,6 +48,39 @@ TEST_P(Angles, StayWithinTheirBoundAllAroundTheCircle) {
   expect_angles_within_bound<double>(plan, positions);
 }
 
+TEST_P(Angles, StayWithinTheirBoundWhereAPositionIsSplit) {
+  const Plan plan =
+      plan_for({74, 10000, Pairing::interleaved}, Explicit{random_elements<double>(37, 3)});
+  std::vector<Index> positions;
+  for (const Index edge : {1 << 20, 1 << 21, 3 << 20}) {
+    for (Index step = -40; step <= 40; ++step)
+      positions.insert(positions.end(), {edge + step, step - edge});
+  }
+  expect_angles_within_bound<float>(plan, positions);
+}
+
+// Each axis moves an angle a little further from the point of the circle that it starts from.
+TEST_P(Angles, StayWithinTheirBoundWithEveryAxisAtItsFarthest) {
+  constexpr Index pairs = 512;
+  constexpr Index axes = 8;
+  const Plan plan = plan_for({2 * pairs, 10000, Pairing::interleaved},
+                             Mixed{axes, random_elements<double>(axes * pairs, 4)});
+  Values head;
+  for (Index pair = 0; pair < pairs; ++pair) head.insert(head.end(), {1, 0});
+  for (Index position = (1 << 20) - 16; position < 1 << 20; ++position) {
+    Values expected;
+    for (Index pair = 0; pair < pairs; ++pair) {
+      long double angle = 0;
+      for (Index axis = 0; axis < axes; ++axis)
+        angle += static_cast<long double>(position) * plan.axis_frequency(axis, pair);
+      expected.insert(expected.end(),
+                      {static_cast<double>(std::cos(angle)), static_cast<double>(std::sin(angle))});
+    }
+    EXPECT_TRUE(close_to(rotated(plan, position, head), expected,
+                         angle_bound<float> + 4e-16 * axes * 0x1p20));
+  }
+}
+
 TEST_P(Angles, FractionsCountWholeTurnsOfAFastPair) {
   const Values fast{1, -1, 0.001, 6.2831853, 7, -7, 100.5, -12345.678, 1e9, 0, 3.14159};
   const Plan plan = plan_for({22, 10000, Pairing::interleaved}, Explicit{fast});

@@ -52,7 +52,8 @@ void expect_layouts_agree(const Plan& plan) {
   constexpr Index tokens = 23;
   constexpr Index heads = 11;
   const Index width = plan.spec().head_dim;
-  const Positions positions = Positions::starting_at(1'000'000);
+  constexpr Index first = (1 << 20) - 10;  // From 2^20 on, angles take another step.
+  const Positions positions = Positions::starting_at(first);
   std::vector<T> input = random_elements<T>(batches * tokens * heads * width, 4);
   const Heads<T> source = head_major(input.data(), batches, heads, tokens, width);
 
@@ -60,7 +61,7 @@ void expect_layouts_agree(const Plan& plan) {
   Values expected;
   const Values in_order = gather(source);
   for (Index head = 0; head < batches * tokens * heads; ++head) {
-    const Values one = rotated<T>(plan, 1'000'000 + head / heads % tokens,
+    const Values one = rotated<T>(plan, first + head / heads % tokens,
                                   doubles(in_order.data() + head * width, width));
     expected.insert(expected.end(), one.begin(), one.end());
   }
@@ -86,9 +87,11 @@ void expect_layouts_agree(const Plan& plan) {
 
 TEST_P(Layouts, AllGiveTheSameBits) {
   for (const Pairing pairing : both_pairings) {
-    const Plan plan = plan_for({90, 10000, pairing, 76, 5}, Yarn{4, 2048});
-    expect_layouts_agree<float>(plan);
-    expect_layouts_agree<bf16>(plan);
+    for (const Index width : {76, 32, 48, 128}) {
+      const Plan plan = plan_for({width + 14, 10000, pairing, width, 5}, Yarn{4, 2048});
+      expect_layouts_agree<float>(plan);
+      expect_layouts_agree<bf16>(plan);
+    }
   }
 }
 
@@ -202,6 +205,20 @@ TEST_P(Layouts, KRightAfterQKeepsItsOwnStrides) {
     }
     ASSERT_TRUE(succeeds(rotate(plan_for(worked::spec), Positions::all(5), q, k)));
     EXPECT_TRUE(close_to(doubles(data), expected, worked::tolerance));
+  }
+}
+
+TEST_P(Layouts, KRightAfterQMayDifferInStridesThatNeverStep) {
+  for (const Index tokens : {1, 2}) {
+    Values data = joined({worked::x, worked::x, worked::x, worked::x, worked::x, worked::x});
+    auto q = token_major(data.data(), tokens, 2, 4);
+    auto k = token_major(data.data() + 8, tokens, 1, 4);
+    if (tokens > 1) q.token_stride = k.token_stride = 12;
+    ASSERT_TRUE(succeeds(rotate(plan_for(worked::spec), Positions::starting_at(1), q, k)));
+    const Values& second = tokens > 1 ? worked::at_2 : worked::x;
+    EXPECT_TRUE(close_to(data,
+                         joined({worked::at_1, worked::at_1, worked::at_1, second, second, second}),
+                         worked::tolerance));
   }
 }
 

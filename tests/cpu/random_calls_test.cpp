@@ -73,6 +73,7 @@ TEST(RandomCalls, F16) { check_random_calls<f16, f16, Gain::none>(); }
 TEST(RandomCalls, Bf16) { check_random_calls<bf16, bf16, Gain::none>(); }
 TEST(RandomCalls, Q8) { check_random_calls<q8_0, q8_0, Gain::none>(); }
 TEST(RandomCalls, FloatToBf16) { check_random_calls<float, bf16, Gain::none>(); }
+TEST(RandomCalls, FloatToFp8) { check_random_calls<float, fp8, Gain::none>(); }
 TEST(RandomCalls, F16ToBf16) { check_random_calls<f16, bf16, Gain::none>(); }
 TEST(RandomCalls, Fp8) { check_random_calls<fp8, fp8, Gain::none>(); }
 TEST(RandomCalls, NormedQ8ToF16) { check_random_calls<q8_0, f16, Gain::before>(); }

@@ -22,6 +22,10 @@ def build(compiler, *arguments, text=None):
     return run(compiler, "-std=c++17", "-Wall", "-Werror", f"-I{INCLUDE}", *arguments, text=text)
 
 
+def code_bytes(path):
+    return int(run("size", path).splitlines()[1].split()[0])
+
+
 class Builds(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -70,6 +74,12 @@ class Builds(unittest.TestCase):
         self.assertNotIn("#define FASTROPE_X86", macros)
 
     @unittest.skipUnless(ON_X86, "The sizes are those of x86-64")
+    def test_twelve_pairs_of_types_keep_to_their_size(self):
+        output = self.folder / "engine.o"
+        build("g++", "-O2", "-DSIZE=12", "-c", HERE / "engine_file.cpp", "-o", output)
+        self.assertLessEqual(code_bytes(output), 300_000)
+
+    @unittest.skipUnless(ON_X86, "The sizes are those of x86-64")
     def test_native_only_has_one_path_and_keeps_to_its_size(self):
         output = self.folder / "engine.o"
         flags = ["-O2", "-march=haswell", "-DFASTROPE_NATIVE_ONLY", "-DSIZE=12"]
@@ -77,7 +87,7 @@ class Builds(unittest.TestCase):
         symbols = run("nm", "-C", output)
         self.assertIn("avx2::", symbols)
         self.assertNotRegex(symbols, "avx512::|portable::|dot_keys")
-        self.assertLessEqual(int(run("size", output).splitlines()[1].split()[0]), 120_000)
+        self.assertLessEqual(code_bytes(output), 120_000)
 
 
 if __name__ == "__main__":

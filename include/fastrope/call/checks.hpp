@@ -201,7 +201,10 @@ template <class Described>
 static inline Status check_addresses(Span<Described> operands) noexcept {
   const Status shared{Code::overlap,
                       "one operand writes memory that another operand reads or writes"};
-  const Status clobbers{Code::overlap, "an operand writes over the call's slots or weights"};
+  const auto writes_slots = [&](const View& view) FASTROPE_INLINE_LAMBDA {
+    return view.has_slots() && writes_to_array(operands.first, operands.count, view.slots.data,
+                                               view.slots.bytes(view.slot_count));
+  };
   for (Index i = 0; i < operands.count; ++i) {
     const AnyOperand& operand = operands.first[i];
     const View& source = operand.source;
@@ -213,17 +216,11 @@ static inline Status check_addresses(Span<Described> operands) noexcept {
       if (!overlap(destination, source)) return shared;
       return {Code::overlap, "a destination overlaps its source without being the same view"};
     }
-    if (source.has_slots() && writes_to_array(operands.first, operands.count, source.slots.data,
-                                              source.slots.bytes(source.slot_count)))
-      return clobbers;
-    if (operand.has_destination && destination.has_slots() &&
-        writes_to_array(operands.first, operands.count, destination.slots.data,
-                        destination.slots.bytes(destination.slot_count)))
-      return clobbers;
-    if (operand.weights != nullptr &&
-        writes_to_array(operands.first, operands.count, operand.weights,
-                        weights_needed(operand) * size_of<float>))
-      return clobbers;
+    if (writes_slots(source) || (operand.has_destination && writes_slots(destination)) ||
+        (operand.weights != nullptr &&
+         writes_to_array(operands.first, operands.count, operand.weights,
+                         weights_needed(operand) * size_of<float>)))
+      return {Code::overlap, "an operand writes over the call's slots or weights"};
   }
   return {};
 }

@@ -73,12 +73,14 @@ struct View {
   FASTROPE_INLINE Index row_step() const noexcept {
     return bytes(tokens > 1 ? token_stride : batch_stride);
   }
-  FASTROPE_INLINE Index step(Index rows, Index further_heads) const noexcept {
-    return rows * row_step() + bytes(further_heads * head_stride);
-  }
   /// Whether that step also leads from one batch entry into the next.
   FASTROPE_INLINE bool has_even_rows() const noexcept {
     return batches == 1 || tokens == 1 || batch_stride == stride_over(tokens, token_stride);
+  }
+
+  /// In bytes, over so many evenly spaced rows and so many heads.
+  FASTROPE_INLINE Index step(Index rows, Index further_heads) const noexcept {
+    return rows * row_step() + bytes(further_heads * head_stride);
   }
 
   FASTROPE_SHARED std::byte* address(Index batch, Index token) const noexcept {

@@ -48,8 +48,7 @@ static FASTROPE_VECTOR void for_each_angle(Real scale, bool is_back, const TurnG
   } while ((pair += n) < pairs);
 }
 
-/// `IsPlain` is for plain positions, one axis, and the first head set and pairs, as most calls
-/// have.
+/// `IsPlain` is for what most calls have: plain positions, one axis, the first head set and pairs.
 template <class Real, bool IsPlain>
 static FASTROPE_VECTOR void compute_rows(const Angles& angles, const Positions& positions,
                                          const AngleTile& tile) {

@@ -58,7 +58,7 @@ static FASTROPE_INLINE void point_into_table(const Angles& table, Index first_ro
   tile.set_step = table.cos.bytes(table.cos.head_stride);
 }
 
-/// Writes the tile's angles where it points, in whole groups of pairs, or points it into a table.
+/// Writes the tile's angles where it points, in whole registers, or points it into a table.
 using AngleKernel = void (*)(const Angles&, const Positions&, AngleTile&);
 
 /// Some heads of evenly spaced tokens: what changes from one call of a kernel to the next.
@@ -145,12 +145,13 @@ struct Kernels {
   Kernel load;
   Kernel find_factors;
   Kernel pass_through;
-  Rotations rotate[2];  // Half, interleaved.
+  const Rotations* half;
+  const Rotations* interleaved;
   Kernel scale_after;
   Kernel store;
 
   FASTROPE_INLINE const Rotations& rotations(Pairing pairing) const noexcept {
-    return rotate[pairing == Pairing::half ? 0 : 1];
+    return *(pairing == Pairing::half ? half : interleaved);
   }
 };
 

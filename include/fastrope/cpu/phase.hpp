@@ -1,16 +1,13 @@
 // cos and sin of position x frequency. The product is taken in fixed-point turns, where wrapping
-// is exact range reduction; its top bits name a point of the circle, and polynomials turn on from
-// it.
+// is exact range reduction. Its top bits name a point of the circle, and polynomials do the rest.
 #ifdef FASTROPE_TARGET
 
 namespace fastrope::detail::FASTROPE_TARGET {
 
-/// cos and sin start from the nearest of 2^bits points of the circle: as many as registers can look
-/// up, or else the quarter turns.
+/// cos and sin start from the nearest of 2^bits points of the circle: the 8 or 32 that AVX2 and
+/// AVX-512 can look up in registers, or else the quarter turns.
 template <class Real>
-constexpr int point_bits = lanes<Real> == 16                       ? 5
-                           : lanes<Real> == 8 && sizeof(Real) == 4 ? 3
-                                                                   : 2;
+constexpr int point_bits = sizeof(Real) > 4 || lanes<Real> < 8 ? 2 : 1 + lanes<Real> / 4;
 
 /// An angle in units of 2^-32 turns, modulo a turn. That resolves 1.5e-9 radians.
 template <class Real>
@@ -106,7 +103,7 @@ static FASTROPE_LANEWISE auto cos_sin(Phase<Real> phase, Real scale, bool turns_
     return Twin<Register>{subtract_product(c, sin, mul_add(tan, c, s)),
                           mul_add(sin, subtract_product(c, tan, s), s)};
   } else {
-    Register x;
+    Register x;  // From the nearest quarter turn, in eighths of a turn.
     if constexpr (std::is_same_v<Real, float>) {
       phase.units = phase.units + to_integer(phase.more);
       x = to_f32(shift_left<2>(phase.units)) * splat(0x1p-31F);

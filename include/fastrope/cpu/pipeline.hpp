@@ -36,7 +36,7 @@ static constexpr Kernel copy_or_convert() {
 
 /// Only the commonest calls get kernels for special shapes, and only where registers are wide.
 template <class Form, Pairing Pairs, bool IsCommon>
-static constexpr Rotations rotations() {
+static constexpr Rotations choose_rotations() {
   constexpr int width = lanes<typename Form::Real>;
   Rotations kernels{};
   kernels.any = rotate_pairs<Form, Pairs>;
@@ -57,9 +57,12 @@ static constexpr Rotations rotations() {
   return kernels;
 }
 
-/// The rotation itself keeps its type, or converts on one side only. Whatever else an operand needs
-/// is a load into the buffer or a store from it, so the code for many types is a sum, not a
-/// product. Without `MayFuse`, every conversion is such a load or store, which is less code still.
+template <class Form, Pairing Pairs, bool IsCommon>
+static constexpr Rotations rotations = choose_rotations<Form, Pairs, IsCommon>();
+
+/// As a rule the rotation itself keeps its type, or converts on one side only. Whatever else an
+/// operand needs is a load into the buffer or a store from it, so the code for many types is a sum,
+/// not a product. Without `MayFuse`, every conversion is such a load or store: less code still.
 template <class From, class To, Gain When, bool MayFuse>
 static constexpr Kernels assemble() {
   using Real = Arithmetic<From, To>;
@@ -87,8 +90,8 @@ static constexpr Kernels assemble() {
   if constexpr (is_plain) kernels.pass_through = copy_bytes;
   if constexpr (!is_plain) kernels.pass_through = convert_channels<Rotation>;
   constexpr bool is_common = is_plain && is_floating<From>;
-  kernels.rotate[0] = rotations<Rotation, Pairing::half, is_common>();
-  kernels.rotate[1] = rotations<Rotation, Pairing::interleaved, is_common>();
+  kernels.half = &rotations<Rotation, Pairing::half, is_common>;
+  kernels.interleaved = &rotations<Rotation, Pairing::interleaved, is_common>;
   if constexpr (When == Gain::after) {
     using Scaled = std::conditional_t<std::is_same_v<To, q8_0>, Real, To>;
     kernels.scale_after = convert_channels<Form<Real, Scaled, true>>;

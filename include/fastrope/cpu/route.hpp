@@ -24,6 +24,9 @@ constexpr Index wide_prefetch_bytes = 12288;
 /// many of head-major data are streamed at once. Eight strided heads fit the ways of an L1 set.
 constexpr Index heads_per_group = 8;
 
+/// A table's rows for this many tokens stay in L2 from one operand to the next.
+constexpr Index max_unfilled_tile_rows = 256;
+
 constexpr Index unlimited = INT32_MAX;
 
 struct Route {
@@ -48,6 +51,23 @@ struct Task : AnyOperand {
   bool in_columns;    // Too wide for one tile or buffer. Each column then gets its own route.
   bool in_one_slice;  // Whatever its share of a tile is.
   Route route;
+};
+
+/// What a call settles for all its operands.
+struct Setup {
+  FASTROPE_INLINE Setup() = default;
+
+  Angles angles;
+  Index operands;
+  Index rows;
+  Index heads;  // Of all operands; 0 if there is nothing to do.
+  Index tile_rows;
+  Index tile_sets;
+  Kernel by_plan;  // If not null, the one task can do without a tile at plain positions.
+  bool is_plain;   // Whether each task is one slice that only rotates, all by the same angles.
+  bool reads_table_in_place;
+  bool checks_slots;  // At each run.
+  bool normalises_rows;
 };
 
 /// The channels that one route covers. All of a head, or a column of it: some pairs, or else some
@@ -96,10 +116,9 @@ static FASTROPE_INLINE void start_route(Route& route, const Task& task, const An
 static FASTROPE_INLINE Place place_of(const View& view, const Route& route,
                                       const Spec& spec) noexcept {
   const Index head = view.bytes(view.head_stride);
+  const Index token = route.posing != 0 ? stride_over(route.posing, head) : view.row_step();
   const Index size = Index{view.element_bytes} * 32 >> view.channel_shift;
-  return {0,    route.posing != 0 ? stride_over(route.posing, head) : view.row_step(),
-          head, pairs_of(spec) * size >> 5,
-          size, false};
+  return {0, token, head, pairs_of(spec) * size >> 5, size, false};
 }
 
 static FASTROPE_INLINE Pass& add_pass(Route& route, Kernel kernel, const Place& from,
@@ -145,7 +164,7 @@ static FASTROPE_INLINE void add_rotation(Route& route, const Task& task, const A
   static_assert(max_rotary_dim_in_runs <= 2 * max_tile_pairs, "one column has all the runs");
   const Index pairs = has_runs(spec) ? route.pairs.size() / spec.runs : route.pairs.size();
   if (pairs == 0) return;
-  // One token is in cache already.
+  // One token is in cache already, and where one block covers a head, groups only reload angles.
   const Index group = angles.grid.rows() == 1 || pairs <= 32
                           ? unlimited
                           : heads_per_group * (task.source.element_bytes == 2 ? 2 : 1);

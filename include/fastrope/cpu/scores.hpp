@@ -8,10 +8,11 @@
 #include <type_traits>
 
 #include "fastrope/call/operand.hpp"
+#include "fastrope/call/part.hpp"
 #include "fastrope/call/scores.hpp"
 #include "fastrope/call/slots.hpp"
+#include "fastrope/cpu/slices.hpp"
 #include "fastrope/cpu/targets.hpp"
-#include "fastrope/cpu/walk.hpp"
 
 namespace fastrope::detail {
 
