@@ -22,6 +22,7 @@ static FASTROPE_KERNEL void find_factors(const Pass& pass, const Slice& slice,
   using Register = decltype(splat(Real{}));
   const Index channels = pass.count;
   const Index heads = slice.tokens * slice.heads;
+  const Index lookahead = slice.lookahead;
   auto* const factors = static_cast<Real*>(slice.factors);
   const auto scale = splat(static_cast<Real>(slice.scale));
   if (channels == 0) {
@@ -34,7 +35,10 @@ static FASTROPE_KERNEL void find_factors(const Pass& pass, const Slice& slice,
       [&](const From* x, std::byte* /*unused*/, Index head) FASTROPE_LAMBDA {
         Register sum = splat(Real{});
         for_each_block<4 * lanes<Real>, 8>(channels, [&](auto width, Index first) FASTROPE_LAMBDA {
-          sum = sum + squares<Register>(load<decltype(width)::value, Real>(x + first));
+          constexpr int n = decltype(width)::value;
+          // The rotation prefetches too. Memory would idle during whichever pass did not.
+          if constexpr (n == 4 * lanes<Real>) prefetch_block<n>(x + first, lookahead);
+          sum = sum + squares<Register>(load<n, Real>(x + first));
         });
         const Real total = sum_of_lanes(sum);
         std::memcpy(factors + head, &total, sizeof total);

@@ -80,11 +80,13 @@ struct Column {
 };
 
 /// Slices of about `prefetch_bytes` of the source, and at most `most_heads` heads of all tokens.
-static FASTROPE_STEP void choose_slices(Route& route, const Task& task, Index most_heads,
-                                        bool has_sets) noexcept {
+static FASTROPE_STEP void choose_slices(Route& route, const Task& task, Index rows,
+                                        Index most_heads, bool has_sets) noexcept {
   const View& source = task.source;
   const Index head_step = source.bytes(source.head_stride);
-  const bool is_head_major = head_step > source.row_step() && !task.normalises_rows();
+  const bool is_small =
+      source.bytes(stride_over(rows, task.heads * source.head_dim)) <= 2 * slice_bytes;
+  const bool is_head_major = head_step > source.row_step() && !task.normalises_rows() && !is_small;
   const Index heads = is_head_major ? smaller(task.heads, heads_per_group) : task.heads;
   const Index ahead = (prefetch_bytes - 1) / source.bytes(heads * source.head_dim) + 1;
   route.slice_heads = smaller(heads, most_heads);
@@ -108,7 +110,7 @@ static FASTROPE_INLINE void start_route(Route& route, const Task& task, const An
   route.slice_heads = smaller(task.heads, most_heads);
   route.band = task.heads;
   route.lookahead = task.source.bytes(stride_over(heads_per_group, task.source.head_stride));
-  if (angles.grid.rows() > 1) choose_slices(route, task, most_heads, has_sets);
+  if (angles.grid.rows() > 1) choose_slices(route, task, angles.grid.rows(), most_heads, has_sets);
   if (has_sets && route.slice_tokens == 1) route.posing = task.heads / angles.plan.head_sets;
   if (task.normalises_rows()) route.posing = 1;
 }

@@ -183,14 +183,25 @@ static FASTROPE_STEP Status run(const Setup& setup, const Task* tasks, const Par
   return {};
 }
 
+/// Out of line, so that each call of `rotate` holds less code.
+static FASTROPE_STEP Status settle_and_run(Setup& setup, Task* tasks, Index count, const Part& part,
+                                           const Positions& positions) noexcept {
+  FASTROPE_TRY(settle(setup, tasks, count));
+  return run(setup, tasks, part, positions);
+}
+
+template <class PlanOrTable, class... Operands>
+static FASTROPE_INLINE void describe_tasks(Task* next, const Operands&... operands) noexcept {
+  static_assert(sizeof...(Operands) > 0, "a call needs an operand");
+  (describe_task<TableElement<PlanOrTable>>(*next++, operands), ...);
+}
+
 template <class PlanOrTable, class... Operands>
 static FASTROPE_INLINE Status describe_and_settle(Setup& setup, Task* tasks, Action action,
                                                   const PlanOrTable& angles,
                                                   const Operands&... operands) noexcept {
-  static_assert(sizeof...(Operands) > 0, "a call needs an operand");
   FASTROPE_TRY(describe(setup.angles, action, angles));
-  Task* next = tasks;
-  (describe_task<TableElement<PlanOrTable>>(*next++, operands), ...);
+  describe_tasks<PlanOrTable>(tasks, operands...);
   return settle(setup, tasks, sizeof...(Operands));
 }
 
@@ -200,8 +211,9 @@ static FASTROPE_INLINE Status run_once(Action action, const Part& part, const Pl
                                        const Operands&... operands) noexcept {
   Setup setup;
   Task tasks[sizeof...(Operands)];
-  FASTROPE_TRY(describe_and_settle(setup, tasks, action, angles, operands...));
-  return run(setup, tasks, part, positions);
+  FASTROPE_TRY(describe(setup.angles, action, angles));
+  describe_tasks<PlanOrTable>(tasks, operands...);
+  return settle_and_run(setup, tasks, sizeof...(Operands), part, positions);
 }
 
 }  // namespace fastrope::detail
