@@ -182,17 +182,27 @@ static FASTROPE_INLINE void add_rotation(Route& route, const Task& task, const A
   pass.of_run = kernel;
 }
 
+/// Channels that neither turn nor change keep their bits, and q8_0 whole blocks of them.
+static FASTROPE_INLINE Range staged_channels(const Task& task, const Column& column) noexcept {
+  if (!task.kernels->keeps_bits) return column.all;
+  const Index block = Index{1} << task.source.channel_shift;
+  return {column.rotary.begin & -block, (column.rotary.end + block - 1) & -block};
+}
+
+static FASTROPE_INLINE Place buffer_for(const Route& route, Index first_channel, Index head_bytes,
+                                        Index real_bytes) noexcept {
+  const Index token = (route.posing != 0 ? route.posing : route.slice_heads) * head_bytes;
+  const Index partner = route.pairs.size() * real_bytes;
+  return {-first_channel * real_bytes, token, head_bytes, partner, 32 * real_bytes, true};
+}
+
 /// For a rotation that has a norm or a scale, or that goes through the buffer. That holds the
 /// channels from `begin` to `end`, and after them any v of their own.
 static FASTROPE_STEP void lay_staged_route(Route& route, const Task& task, const Angles& angles,
                                            const Column& column) noexcept {
   const Kernels& kernels = *task.kernels;
   const Spec& spec = angles.plan.spec;
-  // Blocks of q8_0 keep their bits unless some of their channels change.
-  const Index block = Index{1} << task.source.channel_shift;
-  const auto [begin, end] = kernels.keeps_bits ? Range{column.rotary.begin & -block,
-                                                       (column.rotary.end + block - 1) & -block}
-                                               : column.all;
+  const auto [begin, end] = staged_channels(task, column);
   const Index head_bytes = (column.v == 0 ? 1 : 2) * (end - begin) * kernels.real_bytes;
   const bool fit = head_bytes * max_staged_heads <= buffer_bytes;
   start_route(route, task, angles, column.pairs,
@@ -200,12 +210,7 @@ static FASTROPE_STEP void lay_staged_route(Route& route, const Task& task, const
 
   const Place source = place_of(task.source, route, spec);
   const Place destination = place_of(task.destination(), route, spec);
-  const Place buffer{-begin * kernels.real_bytes,
-                     (route.posing != 0 ? route.posing : route.slice_heads) * head_bytes,
-                     head_bytes,
-                     column.pairs.size() * kernels.real_bytes,
-                     32 * kernels.real_bytes,
-                     true};
+  const Place buffer = buffer_for(route, begin, head_bytes, kernels.real_bytes);
   const Place buffer_of_v = buffer.at(end - column.v);
   const Index v_end = column.v + end - begin;
   const bool loads = kernels.load != nullptr;
