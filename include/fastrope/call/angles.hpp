@@ -121,10 +121,11 @@ static inline Status check_table_rows(const Angles& table, const Positions& posi
             "the angles were not prepared for this batch: give prepared_table its batches and "
             "tokens"};
   }
-  if (counts_up_in_table(table, positions)) return {};
+  const Status outside{Code::bad_positions, not_a_table_row};
+  if (counts_up(positions, grid)) return counts_up_in_table(table, positions) ? Status{} : outside;
   for (Index row = 0; row < grid.rows(); ++row) {
     const Index position = table_row(positions, grid, row);
-    if (position < 0 || position >= table.cos.tokens) return {Code::bad_positions, not_a_table_row};
+    if (position < 0 || position >= table.cos.tokens) return outside;
   }
   return {};
 }

@@ -68,6 +68,11 @@ struct Setup {
   bool reads_table_in_place;
   bool checks_slots;  // At each run.
   bool normalises_rows;
+
+  /// Whether every tile's angles are rows of the table where they lie, so that none are made.
+  FASTROPE_INLINE bool points_into_table(const Positions& positions) const noexcept {
+    return reads_table_in_place && counts_up(positions, angles.grid);
+  }
 };
 
 /// The channels that one route covers. All of a head, or a column of it: some pairs, or else some

@@ -37,7 +37,7 @@ static FASTROPE_INLINE void make_angles(Walk& walk, const Task& task, Range sets
   walk.made_by = task.make_angles;
   tile.sets = sets;
   tile.pairs = pairs;
-  if (walk.setup.reads_table_in_place && counts_up(positions, angles.grid))
+  if (walk.setup.points_into_table(positions))
     return point_into_table(angles, positions.first + tile.rows.begin, tile);
   tile.use_room(task.kernels->real_bytes);
   if (positions.kind == Positions::Kind::constant) tile.row_step = 0;
@@ -232,7 +232,7 @@ static FASTROPE_INLINE void walk_task(Walk& walk, const Task& task, Range heads)
   slice.tokens = tile.rows.size();
   slice.heads = heads.size();
   Corner at{task.source.data, task.destination().data};
-  if (walk.setup.checks_slots && task.has_slots() && !locate(at, task, 0, slice.tokens)) return;
+  if (task.has_slots() && !locate(at, task, 0, slice.tokens)) return;
   if ((tile.rows.begin | heads.begin) != 0) at = moved(at, task, tile.rows.begin, heads.begin);
   start_slices(walk, task, route, heads);
   if (task.rotates()) aim_at_tile(walk, task, walk.made_by == task.make_angles);

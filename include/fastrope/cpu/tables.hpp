@@ -53,19 +53,15 @@ static FASTROPE_KERNEL FASTROPE_NOINLINE void copy_rows(const Angles& table, con
 template <class T, class Real>
 static FASTROPE_KERNEL void read_table(const Angles& table, const Positions& positions,
                                        AngleTile& tile) {
-  const bool in_place = can_read_in_place(table, size_of<Real>);
   const Index count = tile.row_step == 0 ? 1 : tile.rows.size();
-  Index first = positions.first + tile.rows.begin;
-  if (!in_place || !counts_up(positions, table.grid)) {
-    Index rows[max_tile_rows];
-    bool in_step = in_place;
-    first = table_row(positions, table.grid, tile.rows.begin);
-    for (Index i = 0; i < count; ++i) {
-      rows[i] = table_row(positions, table.grid, tile.rows.begin + i);
-      in_step = in_step && rows[i] == first + i;
-    }
-    if (!in_step) return copy_rows<T, Real>(table, tile, rows, count);
+  const Index first = table_row(positions, table.grid, tile.rows.begin);
+  Index rows[max_tile_rows];
+  bool in_step = can_read_in_place(table, size_of<Real>);
+  for (Index i = 0; i < count; ++i) {
+    rows[i] = table_row(positions, table.grid, tile.rows.begin + i);
+    in_step = in_step && rows[i] == first + i;
   }
+  if (!in_step) return copy_rows<T, Real>(table, tile, rows, count);
   point_into_table(table, first, tile);
   if (count == 1) tile.row_step = 0;
 }

@@ -18,7 +18,7 @@ static FASTROPE_STEP void walk_tasks(const Setup& setup, const Task* task,
   }
 }
 
-/// The same for whole rows where each task is one slice that only rotates, in half the steps.
+/// The same for whole rows where each task is one slice that only rotates, in fewer steps.
 static FASTROPE_STEP void walk_plain_tasks(const Setup& setup, const Task* task,
                                            const Positions& positions, const Range& rows) noexcept {
   Walk walk(setup, positions, rows);
@@ -68,8 +68,8 @@ static FASTROPE_STEP void walk_part(const Setup& setup, const Task* tasks, const
     first_head = share.begin % heads;
     last_heads = share.end % heads;
   }
-  const bool fills_tile = positions.kind != Positions::Kind::constant &&
-                          !(setup.reads_table_in_place && counts_up(positions, setup.angles.grid));
+  const bool fills_tile =
+      positions.kind != Positions::Kind::constant && !setup.points_into_table(positions);
   const Index tile_rows = fills_tile ? setup.tile_rows : max_unfilled_tile_rows;
   for (Index row = rows.begin; row < rows.end + (last_heads > 0 ? 1 : 0); first_head = 0) {
     const Index end =
